@@ -1,0 +1,49 @@
+//! The yardstick: a bare any-word query on SQLite's FTS5, in memory.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use bab_search::analysis::STOP_WORDS;
+use sqlx::{Connection, SqliteConnection};
+
+use crate::writer::Text;
+
+pub struct Fts5(SqliteConnection);
+
+impl Fts5 {
+    /// Also returns the time that the index took, without that of getting the text into SQLite.
+    pub async fn build(texts: &[Text]) -> Result<(Self, Duration)> {
+        let mut sqlite = SqliteConnection::connect("sqlite::memory:").await?;
+        let tables = "CREATE TABLE plain (title, body);
+            CREATE VIRTUAL TABLE fts USING fts5 (title, body, tokenize = 'porter unicode61')";
+        sqlx::raw_sql(tables).execute(&mut sqlite).await?;
+        for chunk in texts.chunks(10_000) {
+            let rows: Vec<_> = chunk.iter().map(|text| [&text.title, &text.body]).collect();
+            sqlx::query("INSERT INTO plain SELECT value ->> 0, value ->> 1 FROM json_each(?)")
+                .bind(serde_json::to_string(&rows)?)
+                .execute(&mut sqlite)
+                .await?;
+        }
+        let started = Instant::now();
+        sqlx::raw_sql("INSERT INTO fts SELECT title, body FROM plain").execute(&mut sqlite).await?;
+        Ok((Self(sqlite), started.elapsed()))
+    }
+
+    pub async fn search(&mut self, query: &str) -> Result<Duration> {
+        let mut words = words(query);
+        words.sort_unstable();
+        words.dedup();
+        let any_word =
+            words.iter().map(|word| format!("\"{word}\"")).collect::<Vec<_>>().join(" OR ");
+        let top_ten =
+            sqlx::query("SELECT rowid FROM fts WHERE fts MATCH ? ORDER BY bm25(fts) LIMIT 10");
+        let started = Instant::now();
+        top_ten.bind(any_word).fetch_all(&mut self.0).await?;
+        Ok(started.elapsed())
+    }
+}
+
+pub fn words(query: &str) -> Vec<String> {
+    let all = query.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase);
+    all.filter(|word| !word.is_empty() && !STOP_WORDS.contains(&word.as_str())).collect()
+}

@@ -1,0 +1,124 @@
+//! The real binary on its embedded Postgres, with nothing turned off.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, BufWriter, Write};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use uuid::Uuid;
+
+const AUTHOR: &str = "author@example.com";
+
+pub struct Server {
+    process: Child,
+    url: String,
+    folder: TempDir,
+}
+
+/// A tenant's agent.
+pub struct Agent {
+    http: reqwest::Client,
+    url: String,
+    token: String,
+}
+
+impl Server {
+    pub fn start() -> Result<Self> {
+        #[expect(deprecated, reason = "the provider that bab itself uses")]
+        rustls::crypto::ring::default_provider().install_default().ok();
+        let folder = TempDir::new()?;
+        let mut process = bab(&folder).arg("serve").stdout(Stdio::piped()).spawn()?;
+        let mut output = BufReader::new(process.stdout.take().context("no output")?).lines();
+        let url =
+            output.find_map(|line| Some(line.ok()?.strip_prefix("bab is serving at ")?.to_owned()));
+        Ok(Self { url: url.context("bab did not start")?, process, folder })
+    }
+
+    /// Creates a tenant that holds these titles and bodies, and times `bab import`.
+    pub fn tenant_with<'a>(
+        &self,
+        slug: &str,
+        memories: impl Iterator<Item = (&'a str, &'a str)>,
+    ) -> Result<(Agent, Duration)> {
+        let path = self.folder.path().join("import.jsonl");
+        let mut file = BufWriter::new(File::create(&path)?);
+        for (position, (title, body)) in memories.enumerate() {
+            let id = id_of(position);
+            let line = json!({ "type": "memory", "id": id, "title": title, "body": body, "author": AUTHOR });
+            writeln!(file, "{line}")?;
+        }
+        file.into_inner()?.sync_all()?;
+
+        self.run(&["tenant", "create", slug])?;
+        let token =
+            self.run(&["token", "create", "--tenant", slug, "--email", "agent@example.com"])?;
+        let started = Instant::now();
+        self.run(&["import", "--tenant", slug, &path.to_string_lossy()])?;
+        let agent = Agent { http: reqwest::Client::new(), url: format!("{}/mcp", self.url), token };
+        Ok((agent, started.elapsed()))
+    }
+
+    fn run(&self, arguments: &[&str]) -> Result<String> {
+        let output = bab(&self.folder).args(arguments).output()?;
+        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        Ok(String::from_utf8(output.stdout)?.trim().to_owned())
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        kill(Pid::from_raw(self.process.id() as i32), Signal::SIGTERM).ok();
+        self.process.wait().ok();
+    }
+}
+
+fn bab(folder: &TempDir) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_bab"));
+    command.env_remove("BAB_DATABASE_URL").env("BAB_DATA_DIR", folder.path()).env("PORT", "0");
+    command.env("BAB_RATE_LIMIT_PER_MINUTE", "100000000");
+    command
+}
+
+/// Scattered like real ids, with the position in the low half.
+fn id_of(position: usize) -> Uuid {
+    Uuid::from_u64_pair((position as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15), position as u64)
+}
+
+pub struct Hit {
+    /// Among the imported memories.
+    pub position: usize,
+    pub is_strong: bool,
+}
+
+impl Agent {
+    /// The tool's answer, and the time until all of it had arrived.
+    pub async fn call(&self, tool: &str, arguments: Value) -> Result<(Value, Duration)> {
+        let params = json!({ "name": tool, "arguments": arguments });
+        let message =
+            json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
+        let request = self.http.post(&self.url).bearer_auth(&self.token).json(&message);
+        let started = Instant::now();
+        let body = request.send().await?.error_for_status()?.bytes().await?;
+        let took = started.elapsed();
+        let answer: Value = serde_json::from_slice(&body)?;
+        let text = answer["result"]["content"][0]["text"].as_str().context("no text")?;
+        ensure!(answer["result"]["isError"] != true, "{tool}: {text}");
+        Ok((serde_json::from_str(text)?, took))
+    }
+
+    pub async fn search(&self, query: &str, limit: usize) -> Result<(Vec<Hit>, Duration)> {
+        let (answer, took) =
+            self.call("bab_search", json!({ "query": query, "limit": limit })).await?;
+        let hit = |hit: &Value| {
+            let id: Uuid = hit["id"].as_str().context("no id")?.parse()?;
+            Ok(Hit { position: id.as_u64_pair().1 as usize, is_strong: hit["match"] == "strong" })
+        };
+        let hits = answer["results"].as_array().context("no results")?.iter().map(hit);
+        Ok((hits.collect::<Result<_>>()?, took))
+    }
+}

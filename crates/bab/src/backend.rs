@@ -1,0 +1,77 @@
+//! Finds the database that the settings mean, starting the embedded one if need be.
+
+use anyhow::{Context, Result, bail};
+use bab_domain::Clock;
+use bab_service::Service;
+use bab_store::schema::{self, Logins};
+
+use crate::embedded::{Embedded, Purpose};
+use crate::settings::Settings;
+
+pub struct Backend {
+    pub logins: Logins,
+    embedded: Option<Embedded>,
+}
+
+impl Backend {
+    /// Runs `work`, and then stops a Postgres that was started for it.
+    pub async fn with<T>(
+        settings: &Settings,
+        purpose: Purpose,
+        work: impl AsyncFnOnce(&Self) -> Result<T>,
+    ) -> Result<T> {
+        let backend = Self::start(settings, purpose).await?;
+        let outcome = work(&backend).await;
+        if let Some(embedded) = backend.embedded {
+            embedded.stop().await;
+        }
+        outcome
+    }
+
+    /// For a command that does one thing and ends.
+    pub async fn with_service<T>(
+        settings: &Settings,
+        work: impl AsyncFnOnce(&Service) -> Result<T>,
+    ) -> Result<T> {
+        Self::with(settings, Purpose::Command, async |backend| {
+            let service = backend.service(settings).await?;
+            let outcome = work(&service).await;
+            service.close().await;
+            outcome
+        })
+        .await
+    }
+
+    pub async fn service(&self, settings: &Settings) -> Result<Service> {
+        let store = schema::open(&self.logins, settings.storage.pool_size).await?;
+        Ok(Service::new(store, Clock::system(), settings.tenant_defaults.clone()))
+    }
+
+    pub fn is_embedded(&self) -> bool {
+        self.embedded.is_some()
+    }
+
+    async fn start(settings: &Settings, purpose: Purpose) -> Result<Self> {
+        let storage = &settings.storage;
+        let owner = storage.owner_database.clone();
+        if let Some(runtime) = storage.database.clone() {
+            return Ok(Self { logins: Logins { runtime, owner }, embedded: None });
+        }
+        if owner.is_some() {
+            bail!("set BAB_DATABASE_URL too: its login is the one that the owner grants access to");
+        }
+        if !storage.may_embed {
+            bail!("set BAB_DATABASE_URL: with BAB_EMBEDDED false, bab runs no Postgres of its own");
+        }
+        let data_dir =
+            storage.data_dir.clone().or_else(|| Some(dirs::data_local_dir()?.join("bab")));
+        let data_dir = data_dir.context("set BAB_DATA_DIR: this user has no home folder")?;
+        let embedded = Embedded::open(&data_dir, purpose).await.with_context(|| {
+            format!("the embedded Postgres in {} (BAB_DATA_DIR)", data_dir.display())
+        })?;
+        Ok(Self {
+            logins: Logins { runtime: embedded.database()?, owner },
+            embedded: Some(embedded),
+        })
+    }
+}

@@ -1,0 +1,113 @@
+//! The subcommands. Results go to standard output, and all else to standard error.
+
+mod import;
+mod serve;
+mod tenant;
+mod token;
+
+use std::io::Write;
+use std::str::FromStr;
+
+use anyhow::Result;
+use bab_domain::Time;
+use bab_store::schema;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Subcommand};
+use strum::VariantNames;
+use tabwriter::TabWriter;
+
+use crate::backend::Backend;
+use crate::embedded::Purpose;
+use crate::settings::Settings;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Serve MCP and REST. With no settings it runs its own Postgres
+    Serve,
+    /// Bring the database's schema up to date and reapply the grants
+    Migrate,
+    /// Create, list and configure tenants
+    #[command(subcommand)]
+    Tenant(tenant::Command),
+    /// Create, list and revoke tokens
+    #[command(subcommand)]
+    Token(token::Command),
+    /// Load memories from a JSON Lines file
+    Import(import::Arguments),
+    /// List the environment variables that bab reads, as a Markdown table
+    Settings,
+}
+
+impl Command {
+    pub async fn run(self, settings: &Settings) -> Result<()> {
+        match self {
+            Self::Serve => serve::run(settings).await,
+            Self::Migrate => migrate(settings).await,
+            Self::Tenant(command) => command.run(settings).await,
+            Self::Token(command) => command.run(settings).await,
+            Self::Import(arguments) => arguments.run(settings).await,
+            Self::Settings => list_settings(),
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct InTenant {
+    /// The tenant's slug
+    #[arg(long = "tenant", value_name = "SLUG", default_value = bab_domain::tenant::DEFAULT_SLUG)]
+    slug: String,
+}
+
+async fn migrate(settings: &Settings) -> Result<()> {
+    let migrate = async |backend: &Backend| Ok(schema::migrate(&backend.logins).await?);
+    let version = Backend::with(settings, Purpose::Command, migrate).await?;
+    print(&format!("The schema is at version {version}.\n"))
+}
+
+fn list_settings() -> Result<()> {
+    let mut table = String::from("| Setting | Default | Meaning |\n|---|---|---|\n");
+    for setting in Settings::describe()? {
+        let default = if setting.default.is_empty() {
+            String::new()
+        } else {
+            format!("`{}`", setting.default)
+        };
+        table += &format!("| `{}` | {default} | {} |\n", setting.name, setting.about);
+    }
+    print(&table)
+}
+
+/// Lets clap show and check the names of one of the domain's enums.
+fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
+}
+
+fn print_table<const N: usize>(
+    header: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) -> Result<()> {
+    let mut table = TabWriter::new(Vec::new());
+    writeln!(table, "{}", header.join("\t"))?;
+    for row in rows {
+        writeln!(table, "{}", row.map(|cell| cell.replace(char::is_control, " ")).join("\t"))?;
+    }
+    print(&String::from_utf8(table.into_inner()?)?)
+}
+
+/// Unlike `print!`, takes a reader that has left, such as `head`, calmly.
+fn print(text: &str) -> Result<()> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+fn minute(time: Option<Time>) -> String {
+    time.map_or_else(
+        || "never".into(),
+        |time| time.naive_utc().format("%Y-%m-%d %H:%M").to_string(),
+    )
+}

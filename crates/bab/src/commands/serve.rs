@@ -1,0 +1,133 @@
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use axum::serve::ListenerExt;
+use bab_domain::Role;
+use bab_domain::tenant::DEFAULT_SLUG;
+use bab_service::Service;
+use bab_service::operator::TokenRequest;
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+use super::print;
+use crate::backend::Backend;
+use crate::embedded::Purpose;
+use crate::settings::Settings;
+
+const FIRST_ADMIN: &str = "admin@bab.localhost";
+const FLUSH_EVERY: Duration = Duration::from_secs(1);
+/// Within the 30 seconds that Kubernetes gives by default.
+const DRAIN_PATIENCE: Duration = Duration::from_secs(20);
+
+pub async fn run(settings: &Settings) -> Result<()> {
+    let (host, port) = (settings.host.as_str(), settings.port);
+    let listener = TcpListener::bind((host, port))
+        .await
+        .with_context(|| format!("cannot listen on {host} (BAB_HOST), port {port} (PORT)"))?;
+    let url = match (&settings.server.public_origin, listener.local_addr()?) {
+        (Some(origin), _) => origin.clone(),
+        (None, address) if address.ip().is_unspecified() => {
+            format!("http://localhost:{}", address.port())
+        }
+        (None, address) => format!("http://{address}"),
+    };
+    Backend::with(settings, Purpose::Serve, async |backend| {
+        let service = Arc::new(backend.service(settings).await?);
+        let first_token = if backend.is_embedded() { first_token(&service).await? } else { None };
+        adopt_settings_of_bab(&service, settings).await?;
+        let stopping = on_signal()?;
+        print(&welcome(&url, first_token.as_deref()))?;
+        serve(listener, &service, settings, &stopping).await?;
+        service.close().await;
+        Ok(())
+    })
+    .await
+}
+
+/// A token for the first admin, unless the default tenant has ever had one.
+async fn first_token(service: &Service) -> Result<Option<String>> {
+    service.ensure_tenant(DEFAULT_SLUG).await?;
+    if !service.tokens(DEFAULT_SLUG, None).await?.is_empty() {
+        return Ok(None);
+    }
+    let request = TokenRequest {
+        email: FIRST_ADMIN.into(),
+        role: Some(Role::Admin),
+        label: Some("first start".into()),
+        ..TokenRequest::default()
+    };
+    Ok(Some(service.create_token(DEFAULT_SLUG, &request).await?))
+}
+
+/// BAB keeps its tokens and maintainers in settings. Here they become data of the default tenant.
+async fn adopt_settings_of_bab(service: &Service, settings: &Settings) -> Result<()> {
+    if settings.api_tokens.is_empty() && settings.maintainers.is_empty() {
+        return Ok(());
+    }
+    service.ensure_tenant(DEFAULT_SLUG).await?;
+    service.appoint_maintainers(DEFAULT_SLUG, &settings.maintainers).await?;
+    for token in &settings.api_tokens {
+        let label = Some("BAB_API_TOKENS".into());
+        let request = TokenRequest { email: token.email.clone(), label, ..TokenRequest::default() };
+        service.store_token(DEFAULT_SLUG, &request, &token.secret).await?;
+    }
+    Ok(())
+}
+
+fn welcome(url: &str, first_token: Option<&str>) -> String {
+    let first_steps = first_token.map(|token| {
+        format!(
+            "\nAdmin token of the tenant {DEFAULT_SLUG}, shown only this once:\n  {token}\n\n\
+             Connect an agent:\n  \
+             claude mcp add --transport http --scope user bab {url}/mcp --header \"Authorization: Bearer {token}\"\n\n\
+             Give a colleague a token:\n  bab token create --email ana@example.com\n\n"
+        )
+    });
+    format!("{}bab is serving at {url}\n", first_steps.unwrap_or_default())
+}
+
+fn on_signal() -> Result<CancellationToken> {
+    let stopping = CancellationToken::new();
+    for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
+        let (mut signal, stopping) = (signal(kind)?, stopping.clone());
+        tokio::spawn(async move {
+            signal.recv().await;
+            stopping.cancel();
+        });
+    }
+    Ok(stopping)
+}
+
+/// Returns once a signal has come and the requests under way are answered.
+async fn serve(
+    listener: TcpListener,
+    service: &Arc<Service>,
+    settings: &Settings,
+    stopping: &CancellationToken,
+) -> Result<()> {
+    let router = bab_server::router(service.clone(), settings.server.clone());
+    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+    let server = axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>())
+        .with_graceful_shutdown(stopping.clone().cancelled_owned());
+    let flushing = async {
+        while stopping.run_until_cancelled(tokio::time::sleep(FLUSH_EVERY)).await.is_some() {
+            service.flush().await;
+        }
+        tracing::info!("stopping");
+    };
+    let draining = async {
+        let deadline = async {
+            stopping.cancelled().await;
+            tokio::time::sleep(DRAIN_PATIENCE).await;
+            tracing::warn!("stopping with requests still under way");
+        };
+        tokio::select! {
+            served = server.into_future() => served,
+            () = deadline => Ok(()),
+        }
+    };
+    Ok(tokio::join!(draining, flushing).0?)
+}

@@ -1,0 +1,58 @@
+use anyhow::Result;
+use bab_service::Service;
+use clap::Subcommand;
+
+use super::{minute, print, print_table};
+use crate::backend::Backend;
+use crate::settings::Settings;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Create a tenant
+    Create {
+        /// Up to 40 of a-z, 0-9 and hyphen
+        slug: String,
+    },
+    /// List the tenants and their own settings
+    List,
+    /// Change a tenant's settings
+    Set {
+        slug: String,
+        /// org-name, redact-pii, redact-domains, labels, project-key-prefixes or source-hosts.
+        /// Lists take commas. An empty value returns to the default of the environment
+        #[arg(required = true, value_name = "NAME=VALUE", value_parser = assignment)]
+        changes: Vec<(String, String)>,
+    },
+}
+
+impl Command {
+    pub async fn run(self, settings: &Settings) -> Result<()> {
+        Backend::with_service(settings, async |service| match self {
+            Self::Create { slug } => {
+                service.create_tenant(&slug).await?;
+                print(&format!(
+                    "Created the tenant {slug}. For its first token:\n  \
+                     bab token create --tenant {slug} --email you@example.com --role admin\n"
+                ))
+            }
+            Self::List => list(service).await,
+            Self::Set { slug, changes } => {
+                service.change_settings(&slug, &changes).await?;
+                print(&format!("Changed the settings of {slug}.\n"))
+            }
+        })
+        .await
+    }
+}
+
+async fn list(service: &Service) -> Result<()> {
+    let rows = service.tenants().await?.into_iter();
+    let rows = rows
+        .map(|tenant| [tenant.slug, minute(Some(tenant.created_at)), tenant.settings.to_string()]);
+    print_table(["SLUG", "CREATED (UTC)", "SETTINGS"], rows)
+}
+
+fn assignment(raw: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = raw.split_once('=').ok_or("write it as NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}

@@ -1,0 +1,93 @@
+//! A private Postgres under the data folder, for when no outside one is set.
+//!
+//! One process owns it at a time. `bab serve` lets other commands use it meanwhile; without a
+//! server, each command starts and stops it in turn.
+
+mod binaries;
+mod cluster;
+mod supervisor;
+
+use std::fs::{DirBuilder, File, TryLockError};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow, bail};
+use bab_store::Database;
+
+use self::cluster::Cluster;
+use self::supervisor::Supervisor;
+
+const POLL: Duration = Duration::from_millis(25);
+/// Long enough for a server that is stopping, or a command that is looking, to let go.
+const SERVER_LOCK_PATIENCE: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Serve,
+    Command,
+}
+
+pub struct Embedded {
+    cluster: Cluster,
+    /// Absent when a running server owns the Postgres.
+    supervisor: Option<Supervisor>,
+    _locks: [File; 2],
+}
+
+impl Embedded {
+    pub async fn open(data_dir: &Path, purpose: Purpose) -> Result<Self> {
+        DirBuilder::new().recursive(true).mode(0o700).create(data_dir)?;
+        let serving = File::create(data_dir.join("serve.lock"))?;
+        let owning = File::create(data_dir.join("owner.lock"))?;
+        let cluster = Cluster::at(data_dir)?;
+
+        let since = Instant::now();
+        while purpose == Purpose::Serve && !try_lock(&serving)? {
+            if since.elapsed() > SERVER_LOCK_PATIENCE {
+                bail!("another `bab serve` is using it; replicas need BAB_DATABASE_URL");
+            }
+            tokio::time::sleep(POLL).await;
+        }
+        let mut has_said_why = false;
+        while !try_lock(&owning)? {
+            if purpose == Purpose::Command
+                && is_held(&serving)?
+                && cluster.ready_process().is_some()
+            {
+                return Ok(Self { cluster, supervisor: None, _locks: [serving, owning] });
+            }
+            if !has_said_why && since.elapsed() > SERVER_LOCK_PATIENCE {
+                tracing::info!("waiting for another bab command to finish with the database");
+                has_said_why = true;
+            }
+            tokio::time::sleep(POLL).await;
+        }
+        let supervisor = Some(Supervisor::start(cluster.clone()).await?);
+        Ok(Self { cluster, supervisor, _locks: [serving, owning] })
+    }
+
+    pub fn database(&self) -> Result<Database> {
+        Database::parse(&self.cluster.url()?).map_err(|rule| anyhow!("the embedded URL {rule}"))
+    }
+
+    pub async fn stop(self) {
+        if let Some(supervisor) = self.supervisor {
+            supervisor.stop().await;
+        }
+    }
+}
+
+fn try_lock(file: &File) -> Result<bool> {
+    match file.try_lock() {
+        Ok(()) => Ok(true),
+        Err(TryLockError::WouldBlock) => Ok(false),
+        Err(TryLockError::Error(error)) => Err(error.into()),
+    }
+}
+
+fn is_held(file: &File) -> Result<bool> {
+    let was_free = try_lock(file)?;
+    file.unlock()?;
+    Ok(!was_free)
+}

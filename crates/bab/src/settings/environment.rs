@@ -1,0 +1,80 @@
+//! Reads environment variables, and notes what each is for as it goes.
+
+use std::fmt::Display;
+
+use anyhow::{Context, Result, anyhow, bail};
+
+pub struct Description {
+    pub name: &'static str,
+    pub default: &'static str,
+    pub about: &'static str,
+}
+
+pub struct Environment {
+    lookup: fn(&str) -> Option<String>,
+    pub described: Vec<Description>,
+}
+
+impl Environment {
+    pub fn of_process() -> Self {
+        let lookup = |name: &str| Some(std::env::var_os(name)?.to_string_lossy().into_owned());
+        Self { lookup, described: Vec::new() }
+    }
+
+    pub fn empty() -> Self {
+        Self { lookup: |_| None, described: Vec::new() }
+    }
+
+    pub fn with_default<T, E: Display>(
+        &mut self,
+        name: &'static str,
+        default: &'static str,
+        about: &'static str,
+        parse: impl FnOnce(&str) -> Result<T, E>,
+    ) -> Result<T> {
+        self.described.push(Description { name, default, about });
+        parse(self.value(name).as_deref().unwrap_or(default))
+            .map_err(|rule| anyhow!("{name} {rule}"))
+    }
+
+    pub fn optional<T, E: Display>(
+        &mut self,
+        name: &'static str,
+        about: &'static str,
+        parse: impl FnOnce(&str) -> Result<T, E>,
+    ) -> Result<Option<T>> {
+        self.described.push(Description { name, default: "", about });
+        self.value(name).as_deref().map(parse).transpose().map_err(|rule| anyhow!("{name} {rule}"))
+    }
+
+    /// From the variable, or from the file that its `_FILE` twin names.
+    pub fn secret<T, E: Display>(
+        &mut self,
+        name: &'static str,
+        about: &'static str,
+        parse: impl FnOnce(&str) -> Result<T, E>,
+    ) -> Result<Option<T>> {
+        match &self.secrets(name, about)?[..] {
+            [] => Ok(None),
+            [value] => parse(value).map(Some).map_err(|rule| anyhow!("{name} {rule}")),
+            _ => bail!("set {name} or {name}_FILE, not both"),
+        }
+    }
+
+    /// The variable's value and its twin's file, whichever are set.
+    pub fn secrets(&mut self, name: &'static str, about: &'static str) -> Result<Vec<String>> {
+        self.described.push(Description { name, default: "", about });
+        let read = |path: String| {
+            let text = std::fs::read_to_string(&path)
+                .with_context(|| format!("{name}_FILE names {path}, which cannot be read"))?;
+            anyhow::Ok(text.trim_start_matches('\u{feff}').trim().to_owned())
+        };
+        let file = self.value(&format!("{name}_FILE")).map(read).transpose()?;
+        Ok(self.value(name).into_iter().chain(file).collect())
+    }
+
+    /// A blank variable counts as unset, since templates often leave them so.
+    fn value(&self, name: &str) -> Option<String> {
+        (self.lookup)(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+    }
+}

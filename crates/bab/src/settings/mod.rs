@@ -1,0 +1,170 @@
+//! Every setting, read once at start-up.
+
+mod environment;
+mod parse;
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
+use bab_domain::tenant::{self, names, switch};
+use bab_store::Database;
+
+pub use self::environment::Description;
+use self::environment::Environment;
+use self::parse::{BoundToken, any, number};
+
+pub struct Settings {
+    pub storage: Storage,
+    pub host: String,
+    pub port: u16,
+    pub server: bab_server::Config,
+    pub api_tokens: Vec<BoundToken>,
+    pub maintainers: Vec<String>,
+    pub tenant_defaults: tenant::Settings,
+    pub log_filter: String,
+}
+
+pub struct Storage {
+    pub database: Option<Database>,
+    pub owner_database: Option<Database>,
+    pub pool_size: u32,
+    pub may_embed: bool,
+    pub data_dir: Option<PathBuf>,
+}
+
+impl Settings {
+    pub fn from_environment() -> Result<Self> {
+        Self::read(&mut Environment::of_process())
+    }
+
+    pub fn describe() -> Result<Vec<Description>> {
+        let mut environment = Environment::empty();
+        Self::read(&mut environment)?;
+        Ok(environment.described)
+    }
+
+    fn read(env: &mut Environment) -> Result<Self> {
+        Ok(Self {
+            storage: storage(env)?,
+            host: env.with_default("BAB_HOST", "127.0.0.1", "The address to listen on", any)?,
+            port: env.with_default(
+                "PORT",
+                "3000",
+                "The port to listen on; 0 picks a free one",
+                number(0..=u16::MAX),
+            )?,
+            server: server(env)?,
+            api_tokens: api_tokens(env)?,
+            maintainers: env
+                .optional(
+                    "BAB_MAINTAINERS",
+                    "Addresses to make maintainers of tenant `default`",
+                    parse::emails,
+                )?
+                .unwrap_or_default(),
+            tenant_defaults: tenant_defaults(env)?,
+            log_filter: env.with_default(
+                "BAB_LOG",
+                "warn,bab=info,rmcp=off",
+                "What to log, as levels by module",
+                parse::log_filter,
+            )?,
+        })
+    }
+}
+
+fn storage(env: &mut Environment) -> Result<Storage> {
+    Ok(Storage {
+        database: env.secret("BAB_DATABASE_URL", "An outside Postgres. Secret", Database::parse)?,
+        owner_database: env.secret(
+            "BAB_OWNER_DATABASE_URL",
+            "The login that owns the schema, for `bab migrate`. Secret",
+            Database::parse,
+        )?,
+        pool_size: env.with_default(
+            "BAB_DATABASE_POOL_SIZE",
+            "16",
+            "Connections for each process; searches get half as many again",
+            number(4..=1000),
+        )?,
+        may_embed: env.with_default(
+            "BAB_EMBEDDED",
+            "true",
+            "Whether to run a private Postgres when there is no `BAB_DATABASE_URL`",
+            switch,
+        )?,
+        data_dir: env.optional(
+            "BAB_DATA_DIR",
+            "Where the private Postgres lives; `bab` in the user's data folder if unset",
+            any,
+        )?,
+    })
+}
+
+fn server(env: &mut Environment) -> Result<bab_server::Config> {
+    Ok(bab_server::Config {
+        public_origin: env.optional(
+            "BAB_PUBLIC_ORIGIN",
+            "What links start with; the request's host if unset",
+            parse::origin,
+        )?,
+        trusts_proxy: env.with_default(
+            "BAB_TRUST_PROXY",
+            "false",
+            "Whether to believe `X-Forwarded-Host` and `X-Forwarded-Proto`",
+            switch,
+        )?,
+        client_address_header: env.optional(
+            "BAB_CLIENT_IP_HEADER",
+            "Where a proxy puts the client's address: `x-real-ip` or `x-forwarded-for-rightmost`",
+            parse::address_header,
+        )?,
+        max_body_bytes: env.with_default(
+            "BAB_MAX_BODY_BYTES",
+            "1048576",
+            "The largest request body",
+            number(1..=1 << 30),
+        )?,
+        requests_per_minute: env.with_default(
+            "BAB_RATE_LIMIT_PER_MINUTE",
+            "2000",
+            "Requests that one person may send to one replica",
+            number(NonZeroU32::MIN..=NonZeroU32::MAX),
+        )?,
+    })
+}
+
+fn api_tokens(env: &mut Environment) -> Result<Vec<BoundToken>> {
+    let about = "`token=email` entries to store as tokens of tenant `default`. Secret";
+    let entries = env.secrets("BAB_API_TOKENS", about)?.join("\n");
+    parse::bound_tokens(&entries).map_err(|rule| anyhow!("BAB_API_TOKENS {rule}"))
+}
+
+fn tenant_defaults(env: &mut Environment) -> Result<tenant::Settings> {
+    Ok(tenant::Settings {
+        org_name: env.optional("BAB_ORG_NAME", "The name shown for a tenant", tenant::org_name)?,
+        redact_pii: Some(env.with_default(
+            "BAB_REDACT_PII",
+            "true",
+            "Whether to mask email addresses",
+            switch,
+        )?),
+        redact_domains: env.optional(
+            "BAB_REDACT_DOMAINS",
+            "Domains whose addresses are not masked",
+            names,
+        )?,
+        labels: env.optional("BAB_LABELS", "Labels to allow besides the built-in ones", names)?,
+        project_key_prefixes: env.optional(
+            "BAB_PROJECT_KEY_PREFIXES",
+            "Prefixes to drop from project names",
+            names,
+        )?,
+        source_hosts: env.optional(
+            "BAB_SOURCE_HOSTS",
+            "The hosts that `source_url` may name",
+            names,
+        )?,
+    })
+}

@@ -1,0 +1,20 @@
+//! bab's types and rules. Nothing here does I/O or reads the time by itself.
+
+pub mod audit;
+mod clock;
+pub mod event;
+pub mod label;
+pub mod memory;
+pub mod person;
+pub mod project;
+pub mod redaction;
+mod refusal;
+pub mod similarity;
+pub mod tenant;
+pub mod text;
+pub mod token;
+
+pub use clock::{Clock, Time};
+pub use person::{Actor, Person, PersonId, Role};
+pub use refusal::Refusal;
+pub use tenant::{Tenant, TenantId};

@@ -1,0 +1,211 @@
+//! From what a caller sent to the content of a new memory.
+
+use chrono::NaiveDate;
+
+use super::{Confidence, Content, Kind, Memory, SourceInput};
+use crate::project::{self, Project};
+use crate::text::{self, Field};
+use crate::{Refusal, Tenant};
+
+const TITLE: Field = Field::new("title", 160);
+const BODY: Field = Field::new("body", 8000);
+const TAG: Field = Field::new("each of tags", 40);
+const ALIAS: Field = Field::new("each of aliases", 160);
+const REPO: Field = Field::new("repo", 120);
+const PROJECT: Field = Field::new("project", 1000);
+const MOST_TAGS: usize = 10;
+const MOST_ALIASES: usize = 5;
+const MOST_REPLACED: usize = 100;
+const MODEL_LIMIT: usize = 64;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum ProjectChoice {
+    #[default]
+    NotGiven,
+    CompanyWide,
+    Named(String),
+}
+
+/// A memory as it was sent. An absent field takes its default, or is inherited by a replacement.
+#[derive(Clone, Debug, Default)]
+pub struct Draft {
+    pub title: Option<String>,
+    pub body: Option<String>,
+    pub tags: Option<Vec<String>>,
+    pub aliases: Option<Vec<String>>,
+    pub repo: Option<String>,
+    pub project: ProjectChoice,
+    pub kind: Option<String>,
+    pub confidence: Option<String>,
+    pub labels: Option<Vec<String>>,
+    pub model: Option<String>,
+    pub source: SourceInput,
+    pub expires_at: Option<String>,
+    pub supersedes: Vec<String>,
+    pub confirm_not_duplicate: bool,
+}
+
+impl Draft {
+    /// The ids that it replaces, in the order given and each once.
+    pub fn targets(&self) -> Result<Vec<uuid::Uuid>, Refusal> {
+        if self.supersedes.len() > MOST_REPLACED {
+            return Err(Refusal::Invalid(format!("supersedes takes at most {MOST_REPLACED} ids")));
+        }
+        let mut ids = Vec::new();
+        for raw in self.supersedes.iter().map(|id| id.trim()).filter(|id| !id.is_empty()) {
+            let id = raw.parse().map_err(|_| Memory::nothing_to_replace(raw))?;
+            if !ids.contains(&id) {
+                ids.push(id);
+            }
+        }
+        Ok(ids)
+    }
+
+    pub fn check(&self, tenant: &Tenant, replaced: &[Memory]) -> Result<Content, Refusal> {
+        let redactor = &tenant.redactor;
+        let replaced: Vec<&Content> = replaced.iter().map(|old| &old.content).collect();
+        let corrected = if let [only] = replaced[..] { Some(only) } else { None };
+        let inherited = |list: fn(&Content) -> &Vec<String>| {
+            corrected.map(|old| list(old).clone()).unwrap_or_default()
+        };
+
+        let title = TITLE.required(self.title.as_deref(), redactor)?;
+        let body = BODY.required(self.body.as_deref(), redactor)?;
+        let tags = match &self.tags {
+            Some(tags) => clean_tags(tags, tenant)?,
+            None => inherited(|old| &old.tags),
+        };
+        let aliases = match &self.aliases {
+            Some(aliases) => clean_aliases(aliases, tenant)?,
+            None => inherited(|old| &old.aliases),
+        };
+        let (repo, project) = self.place(tenant, &replaced)?;
+        let kind = self.kind(&replaced)?;
+        let model = model(self.model.as_deref())?;
+        let labels = match &self.labels {
+            Some(labels) => tenant.labels.parse(labels)?,
+            None => labels_of(&replaced),
+        };
+        let source = self.source.check(tenant)?.or_else(|| corrected.map(|old| old.source.clone()));
+        let confidence = match text::non_blank(self.confidence.as_deref()) {
+            Some(confidence) => text::one_of("confidence", confidence)?,
+            None => Confidence::Medium,
+        };
+        Ok(Content {
+            title,
+            body,
+            tags,
+            aliases,
+            repo,
+            project,
+            kind,
+            confidence,
+            labels,
+            model,
+            source: source.unwrap_or_default(),
+            expires_on: self.expiry()?,
+        })
+    }
+
+    /// The repository and the project. A replacement stays where the replaced were, so that a
+    /// project's rule does not turn company-wide unnoticed.
+    fn place(
+        &self,
+        tenant: &Tenant,
+        replaced: &[&Content],
+    ) -> Result<(Option<String>, Option<String>), Refusal> {
+        let old_repo = shared(replaced, |old| &old.repo).flatten();
+        let repo = REPO.optional(self.repo.as_deref(), &tenant.redactor)?.or(old_repo.clone());
+        let named = match &self.project {
+            ProjectChoice::NotGiven => Project::NotGiven,
+            ProjectChoice::CompanyWide => Project::CompanyWide,
+            ProjectChoice::Named(name) => {
+                tenant.projects.read(Some(&PROJECT.clean(name, &tenant.redactor)?))
+            }
+        };
+        let project = match named {
+            Project::Key(key) => Some(key),
+            Project::CompanyWide => None,
+            Project::NotGiven => match shared(replaced, |old| &old.project) {
+                Some(old_project) if repo == old_repo => old_project,
+                _ => repo.as_deref().and_then(|repo| tenant.projects.of_repo(repo)),
+            },
+            Project::Unusable => {
+                return Err(Refusal::Invalid(format!(
+                    "project must hold a letter a-z or a digit, or be {} for the whole company",
+                    project::COMPANY_WIDE
+                )));
+            }
+        };
+        Ok((repo, project))
+    }
+
+    fn kind(&self, replaced: &[&Content]) -> Result<Kind, Refusal> {
+        let given = text::non_blank(self.kind.as_deref());
+        let given = given.map(|kind| text::one_of("kind", kind)).transpose()?;
+        let old = shared(replaced, |old| &old.kind);
+        if replaced.len() > 1 && (old.is_none() || given.is_some_and(|kind| Some(kind) != old)) {
+            return Err(Refusal::invalid(
+                "memories that are consolidated must share one kind, and the new one keeps it",
+            ));
+        }
+        Ok(given.or(old).unwrap_or(Kind::Learning))
+    }
+
+    fn expiry(&self) -> Result<Option<NaiveDate>, Refusal> {
+        text::non_blank(self.expires_at.as_deref())
+            .filter(|day| !day.eq_ignore_ascii_case("never"))
+            .map(|day| text::date("expiresAt", day))
+            .transpose()
+    }
+}
+
+pub(super) fn model(raw: Option<&str>) -> Result<Option<String>, Refusal> {
+    let Some(model) = text::non_blank(raw).map(str::to_lowercase) else { return Ok(None) };
+    if model.len() > MODEL_LIMIT || !model.chars().all(project::is_key_character) {
+        return Err(Refusal::Invalid(format!(
+            "model must be at most {MODEL_LIMIT} characters of a-z, 0-9, dot and hyphen"
+        )));
+    }
+    Ok(Some(model))
+}
+
+fn clean_tags(raw: &[String], tenant: &Tenant) -> Result<Vec<String>, Refusal> {
+    let mut tags = Vec::new();
+    for tag in raw {
+        // Redacted first, because lowercasing hides the shape of many keys.
+        if let Some(tag) = TAG.optional(Some(tag), &tenant.redactor)?
+            && tags.len() < MOST_TAGS
+        {
+            tags.push(tag.to_lowercase());
+        }
+    }
+    Ok(tags)
+}
+
+fn clean_aliases(raw: &[String], tenant: &Tenant) -> Result<Vec<String>, Refusal> {
+    let aliases: Vec<_> = raw.iter().filter(|alias| !alias.trim().is_empty()).collect();
+    if aliases.len() > MOST_ALIASES {
+        return Err(Refusal::Invalid(format!("aliases takes at most {MOST_ALIASES} wordings")));
+    }
+    aliases.into_iter().map(|alias| ALIAS.clean(alias, &tenant.redactor)).collect()
+}
+
+/// Their union, unless one of them holds everywhere.
+fn labels_of(replaced: &[&Content]) -> Vec<String> {
+    let mut labels = Vec::new();
+    if replaced.iter().all(|old| !old.labels.is_empty()) {
+        for label in replaced.iter().flat_map(|old| &old.labels) {
+            if !labels.contains(label) {
+                labels.push(label.clone());
+            }
+        }
+    }
+    labels
+}
+
+/// The value of a field, if all of `replaced` agree on it.
+fn shared<T: Clone + PartialEq>(replaced: &[&Content], field: fn(&Content) -> &T) -> Option<T> {
+    let first = field(replaced.first()?);
+    replaced.iter().all(|old| field(old) == first).then(|| first.clone())
+}

@@ -1,0 +1,94 @@
+//! Which memories a search or a listing covers.
+
+use super::{Kind, Status, draft};
+use crate::label::LabelFilter;
+use crate::project::Project;
+use crate::{Refusal, Tenant, text};
+
+/// The filters as they were sent. A blank one is no filter.
+#[derive(Clone, Debug, Default)]
+pub struct FilterInput {
+    pub tag: Option<String>,
+    pub repo: Option<String>,
+    pub project: Option<String>,
+    pub author: Option<String>,
+    pub status: Option<String>,
+    pub kinds: Vec<String>,
+    pub model: Option<String>,
+    pub labels: Vec<String>,
+    pub flagged: bool,
+}
+
+/// A memory must pass every part.
+#[derive(Clone, Debug)]
+pub struct Filter {
+    pub tag: Option<String>,
+    pub repo: Option<String>,
+    pub project: Project,
+    /// An email address.
+    pub author: Option<String>,
+    /// `None` is any status.
+    pub status: Option<Status>,
+    /// Empty is any kind.
+    pub kinds: Vec<Kind>,
+    pub model: Option<String>,
+    pub labels: Option<LabelFilter>,
+    /// Only the memories that wait for a maintainer.
+    pub flagged: bool,
+}
+
+impl Filter {
+    pub const ACTIVE: Self = Self {
+        tag: None,
+        repo: None,
+        project: Project::NotGiven,
+        author: None,
+        status: Some(Status::Active),
+        kinds: Vec::new(),
+        model: None,
+        labels: None,
+        flagged: false,
+    };
+
+    /// Looking through the archive or the review queue is not using a memory.
+    pub fn counts_reads(&self) -> bool {
+        self.status == Some(Status::Active) && !self.flagged
+    }
+}
+
+impl FilterInput {
+    pub fn check(&self, tenant: &Tenant) -> Result<Filter, Refusal> {
+        let given = |value: &Option<String>| text::non_blank(value.as_deref()).map(str::to_owned);
+        let mut kinds = Vec::new();
+        for kind in &self.kinds {
+            let kind = text::one_of("kind", kind.trim())?;
+            if !kinds.contains(&kind) {
+                kinds.push(kind);
+            }
+        }
+        Ok(Filter {
+            tag: given(&self.tag).map(|tag| tag.to_lowercase()),
+            repo: given(&self.repo),
+            project: tenant.projects.read(self.project.as_deref()),
+            author: given(&self.author).map(|email| email.to_lowercase()),
+            status: status(given(&self.status))?,
+            kinds,
+            model: draft::model(self.model.as_deref())?,
+            labels: tenant.labels.filter(&self.labels)?,
+            flagged: self.flagged,
+        })
+    }
+}
+
+fn status(given: Option<String>) -> Result<Option<Status>, Refusal> {
+    match given.map(|status| status.to_lowercase()).as_deref() {
+        None => Ok(Some(Status::Active)),
+        Some("all") => Ok(None),
+        Some(status) => status.parse().map(Some).map_err(|_| {
+            let status = text::quote(status);
+            Refusal::Invalid(format!(
+                "status must be one of active, archived, deleted, all, not {status}"
+            ))
+        }),
+    }
+}

@@ -1,0 +1,19 @@
+//! The digest of pinned memories that agents are asked to follow.
+
+use std::cmp::Reverse;
+
+use super::Assessed;
+use crate::Time;
+
+const MOST_COMPANY_WIDE: usize = 8;
+const MOST_FOR_A_PROJECT: usize = 5;
+
+/// Picks from the pinned, active memories: the company's rules, then those of `project`.
+pub fn digest(mut pinned: Vec<Assessed>, project: Option<&str>, now: Time) -> Vec<Assessed> {
+    pinned.retain(|rule| !rule.memory.is_expired(now));
+    pinned.sort_by_key(|rule| Reverse((rule.standing.level, rule.memory.created_at)));
+    let (company, others): (Vec<_>, Vec<_>) =
+        pinned.into_iter().partition(|rule| rule.memory.content.project.is_none());
+    let own = others.into_iter().filter(|rule| rule.memory.content.project.as_deref() == project);
+    company.into_iter().take(MOST_COMPANY_WIDE).chain(own.take(MOST_FOR_A_PROJECT)).collect()
+}

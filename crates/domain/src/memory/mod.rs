@@ -1,0 +1,242 @@
+//! A memory, from draft to deletion. On the wire it is called a learning.
+
+mod draft;
+mod filter;
+pub mod house_rules;
+mod permission;
+mod react;
+mod reaction;
+mod source;
+mod standing;
+
+use chrono::{NaiveDate, TimeDelta};
+use strum::{Display, EnumString, IntoStaticStr, VariantNames};
+use uuid::Uuid;
+
+pub use draft::{Draft, ProjectChoice};
+pub use filter::{Filter, FilterInput};
+pub use react::{Action, Outcome, Request};
+pub use reaction::{Reaction, ReactionKind, Reactions, Tally};
+pub use source::{Source, SourceInput};
+pub use standing::{Level, Predecessor, Standing};
+
+use crate::{Person, Refusal, Time, text};
+
+const VERIFY_AFTER: TimeDelta = TimeDelta::days(90);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Kind {
+    Learning,
+    Practice,
+    Standard,
+    Decision,
+}
+
+impl Kind {
+    pub fn can_be_pinned(self) -> bool {
+        matches!(self, Self::Standard | Self::Practice)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Status {
+    Active,
+    Archived,
+    Deleted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Confidence {
+    Low,
+    Medium,
+    High,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum ArchiveReason {
+    Replaced,
+    Retired,
+    Flagged,
+}
+
+/// What the author wrote, checked and redacted.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Content {
+    pub title: String,
+    pub body: String,
+    pub tags: Vec<String>,
+    /// Other wordings under which it is found.
+    pub aliases: Vec<String>,
+    pub repo: Option<String>,
+    pub project: Option<String>,
+    pub kind: Kind,
+    pub confidence: Confidence,
+    pub labels: Vec<String>,
+    pub model: Option<String>,
+    pub source: Source,
+    /// The last day on which it holds.
+    pub expires_on: Option<NaiveDate>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Memory {
+    pub id: Uuid,
+    pub author: Person,
+    pub content: Content,
+    pub status: Status,
+    pub archive_reason: Option<ArchiveReason>,
+    pub pinned: bool,
+    /// The first of the memories that it replaces.
+    pub supersedes: Option<Uuid>,
+    pub superseded_by: Option<Uuid>,
+    pub tally: Tally,
+    /// The first read on the latest day that had one.
+    pub last_read_at: Option<Time>,
+    pub days_read: i32,
+    pub created_at: Time,
+    pub updated_at: Time,
+}
+
+impl Memory {
+    pub fn new(id: Uuid, author: Person, content: Content, now: Time) -> Self {
+        Self {
+            id,
+            author,
+            content,
+            status: Status::Active,
+            archive_reason: None,
+            pinned: false,
+            supersedes: None,
+            superseded_by: None,
+            tally: Tally::default(),
+            last_read_at: None,
+            days_read: 0,
+            created_at: now,
+            updated_at: now,
+        }
+    }
+
+    /// An id that is not a UUID names no memory, like any other unknown id.
+    pub fn parse_id(id: &str) -> Result<Uuid, Refusal> {
+        id.trim().parse().map_err(|_| Self::unknown(id))
+    }
+
+    pub fn unknown(id: impl ToString) -> Refusal {
+        Refusal::NotFound(format!("memory {} does not exist", text::quote(&id.to_string())))
+    }
+
+    pub fn is_active(&self) -> bool {
+        self.status == Status::Active
+    }
+
+    pub fn is_expired(&self, now: Time) -> bool {
+        self.content.expires_on.is_some_and(|last_day| last_day < now.date_naive())
+    }
+
+    /// Whether it is old and nobody has vouched for it lately.
+    pub fn needs_verifying(&self, now: Time) -> bool {
+        let checked_at = self.tally.last_checked_at.unwrap_or(self.created_at);
+        self.is_active() && now - checked_at > VERIFY_AFTER
+    }
+
+    /// Whether it is in the maintainers' queue: doubted, and of a kind that nothing archives.
+    pub fn awaits_review(&self) -> bool {
+        let is_protected =
+            self.pinned || matches!(self.content.kind, Kind::Standard | Kind::Decision);
+        self.is_active() && is_protected && (self.tally.flag_unanswered || self.tally.downvoted)
+    }
+
+    /// Counts a read, if it is the day's first of an active memory, and says whether it was.
+    pub fn read(&mut self, now: Time) -> bool {
+        let counts = self.counts_read(now);
+        if counts {
+            self.last_read_at = Some(now);
+            self.days_read += 1;
+        }
+        counts
+    }
+
+    pub fn counts_read(&self, now: Time) -> bool {
+        self.is_active() && self.last_read_at.is_none_or(|at| at.date_naive() < now.date_naive())
+    }
+
+    /// Archives `replaced` in favour of this memory, which takes over a pin.
+    pub fn replace(&mut self, replaced: &mut [Memory], now: Time) {
+        self.supersedes = replaced.first().map(|old| old.id);
+        self.pinned = self.content.kind.can_be_pinned() && replaced.iter().any(|old| old.pinned);
+        for old in replaced {
+            old.superseded_by = Some(self.id);
+            old.archive(ArchiveReason::Replaced, now);
+        }
+    }
+
+    fn archive(&mut self, reason: ArchiveReason, now: Time) {
+        self.status = Status::Archived;
+        self.archive_reason = Some(reason);
+        self.updated_at = now;
+    }
+}
+
+/// A reaction as readers see it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Note {
+    pub kind: ReactionKind,
+    pub by: String,
+    pub text: Option<String>,
+    pub at: Time,
+}
+
+/// A memory with what is worked out when it is read.
+#[derive(Clone, Debug)]
+pub struct Assessed {
+    pub memory: Memory,
+    pub standing: Standing,
+    /// The retire or restore that explains its status.
+    pub last_retire: Option<Note>,
+}
+
+impl Assessed {
+    pub fn new(
+        memory: Memory,
+        lineage: &[Predecessor],
+        newest_retire_or_restore: Option<Note>,
+        now: Time,
+    ) -> Self {
+        let explains_status = |note: &Note| match memory.status {
+            Status::Active => true,
+            Status::Archived => note.kind == ReactionKind::Retire,
+            Status::Deleted => false,
+        };
+        let last_retire = newest_retire_or_restore.filter(explains_status);
+        Self { standing: Standing::of(&memory, lineage, now), last_retire, memory }
+    }
+}
+
+#[cfg(test)]
+pub(crate) mod example {
+    use super::*;
+    use crate::{PersonId, Role, Tenant};
+
+    pub fn day(number: i64) -> Time {
+        Time::UNIX_EPOCH + TimeDelta::days(20_000 + number)
+    }
+
+    pub fn person(id: i32, role: Role) -> Person {
+        let (email, name) = (format!("p{id}@example.com"), format!("P{id}"));
+        Person { id: PersonId(id), email, name, role, created_at: day(0), last_seen_at: None }
+    }
+
+    pub fn draft() -> Draft {
+        Draft { title: Some("A title".into()), body: Some("A body".into()), ..Draft::default() }
+    }
+
+    /// By person 0, on day 0.
+    pub fn memory(kind: Kind) -> Memory {
+        let content = Content { kind, ..draft().check(&Tenant::example(), &[]).unwrap() };
+        Memory::new(Uuid::new_v4(), person(0, Role::Member), content, day(0))
+    }
+}

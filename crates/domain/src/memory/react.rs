@@ -1,0 +1,359 @@
+//! The eleven things that a caller can do to a stored memory.
+
+use chrono::TimeDelta;
+use serde_json::json;
+use strum::{Display, EnumString, IntoStaticStr, VariantArray, VariantNames};
+
+use super::{ArchiveReason, Kind, Memory, ReactionKind, Reactions, Source, Status};
+use crate::audit::Deed;
+use crate::event::Event;
+use crate::text::Field;
+use crate::{Person, Refusal, Tenant, Time};
+
+const NOTE: Field = Field::new("note", 300);
+const KUDOS_NOTE: Field = Field::new("note", 500);
+const CONFIRM_LASTS: TimeDelta = TimeDelta::days(30);
+const FLAGS_THAT_ARCHIVE: i32 = 2;
+const DELETED_TEXT: &str = "[deleted by author]";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Display, EnumString, IntoStaticStr, VariantArray, VariantNames)]
+#[strum(serialize_all = "snake_case")]
+pub enum Action {
+    Helpful,
+    NotHelpful,
+    Kudos,
+    Confirm,
+    Flag,
+    Keep,
+    Retire,
+    Delete,
+    Pin,
+    Unpin,
+    Label,
+}
+
+/// An action with its arguments checked.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub action: Action,
+    note: Option<String>,
+    labels: Vec<String>,
+}
+
+impl Request {
+    pub fn new(
+        action: Action,
+        note: Option<&str>,
+        labels: Option<&[String]>,
+        tenant: &Tenant,
+    ) -> Result<Self, Refusal> {
+        let note = match action {
+            Action::Kudos => KUDOS_NOTE.optional(note, &tenant.redactor)?,
+            Action::Confirm | Action::Flag | Action::Keep | Action::Retire => {
+                NOTE.optional(note, &tenant.redactor)?
+            }
+            _ => None,
+        };
+        let labels = match (action, labels) {
+            (Action::Label, Some(labels)) => tenant.labels.parse(labels)?,
+            (Action::Label, None) => {
+                return Err(Refusal::invalid("appliesTo is required; send [] to clear the labels"));
+            }
+            _ => Vec::new(),
+        };
+        Ok(Self { action, note, labels })
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    /// Absent for the actions that change something whenever they succeed.
+    pub changed: Option<bool>,
+    pub message: Option<String>,
+    pub deeds: Vec<Deed>,
+    pub events: Vec<Event>,
+}
+
+impl Memory {
+    pub fn react(
+        &mut self,
+        reactions: &mut Reactions,
+        person: &Person,
+        request: Request,
+        now: Time,
+    ) -> Result<Outcome, Refusal> {
+        let Request { action, note, labels } = request;
+        let outcome = Outcome::default();
+        let mut turn = Turn { memory: self, reactions, person, action, note, now, outcome };
+        match action {
+            Action::Helpful => turn.vote(ReactionKind::Helpful, ReactionKind::NotHelpful),
+            Action::NotHelpful => turn.vote(ReactionKind::NotHelpful, ReactionKind::Helpful),
+            Action::Kudos => turn.kudos(),
+            Action::Confirm => turn.confirm(),
+            Action::Flag => turn.flag(),
+            Action::Keep if turn.memory.is_active() => {
+                turn.keep();
+                Ok(())
+            }
+            Action::Keep => turn.restore(),
+            Action::Retire => turn.retire(),
+            Action::Delete => turn.delete(),
+            Action::Pin => turn.pin(),
+            Action::Unpin => turn.set_pinned(false),
+            Action::Label => turn.label(labels),
+        }?;
+        let outcome = turn.outcome;
+        self.tally = reactions.tally(self.author.id);
+        if matches!(action, Action::Helpful | Action::Confirm | Action::Kudos | Action::Keep) {
+            self.read(now);
+        }
+        Ok(outcome)
+    }
+}
+
+struct Turn<'a> {
+    memory: &'a mut Memory,
+    reactions: &'a mut Reactions,
+    person: &'a Person,
+    action: Action,
+    note: Option<String>,
+    now: Time,
+    outcome: Outcome,
+}
+
+impl Turn<'_> {
+    fn vote(&mut self, kind: ReactionKind, opposite: ReactionKind) -> Result<(), Refusal> {
+        self.must_be_a_colleagues()?;
+        let is_new = self.reactions.of(self.person, kind).is_none();
+        if is_new {
+            self.reactions.withdraw(self.person, opposite);
+            self.record(kind);
+            self.announce(kind);
+        }
+        self.outcome.changed = Some(is_new);
+        Ok(())
+    }
+
+    fn kudos(&mut self) -> Result<(), Refusal> {
+        self.must_be_a_colleagues()?;
+        if self.reactions.of(self.person, ReactionKind::Kudos).is_some() {
+            return Err(Refusal::conflict("you already gave this memory kudos"));
+        }
+        self.record(ReactionKind::Kudos);
+        self.announce(ReactionKind::Kudos);
+        Ok(())
+    }
+
+    fn confirm(&mut self) -> Result<(), Refusal> {
+        self.must_be_a_colleagues()?;
+        self.needs_note("say how you checked it")?;
+        let doubted = self.reactions.position_of_newest(|r| {
+            matches!(r.kind, ReactionKind::Flag | ReactionKind::NotHelpful)
+        });
+        let still_stands = self
+            .reactions
+            .of(self.person, ReactionKind::Confirm)
+            .is_some_and(|old| self.now - old.at < CONFIRM_LASTS && old.position > doubted);
+        if !still_stands {
+            self.record(ReactionKind::Confirm);
+            self.announce(ReactionKind::Confirm);
+        }
+        self.outcome.changed = Some(!still_stands);
+        Ok(())
+    }
+
+    fn flag(&mut self) -> Result<(), Refusal> {
+        self.must_be_a_colleagues()?;
+        self.needs_note("give the evidence that it is wrong")?;
+        match self.reactions.of(self.person, ReactionKind::Flag) {
+            Some(earlier) => earlier.note = self.note.take(),
+            None => self.record(ReactionKind::Flag),
+        }
+        self.announce(ReactionKind::Flag);
+
+        let restored = self.reactions.position_of_newest(|r| r.kind == ReactionKind::Restore);
+        if self.reactions.count_after(ReactionKind::Flag, restored) >= FLAGS_THAT_ARCHIVE
+            && matches!(self.memory.content.kind, Kind::Learning | Kind::Practice)
+            && self.memory.is_active()
+            && !self.memory.pinned
+        {
+            self.memory.archive(ArchiveReason::Flagged, self.now);
+            self.updated("auto_archive");
+        }
+        Ok(())
+    }
+
+    fn keep(&mut self) {
+        self.note = None;
+        self.record(ReactionKind::Keep);
+        self.updated("keep");
+        self.outcome.changed = Some(false);
+        self.outcome.message = self.memory.content.expires_on.map(|day| {
+            format!("Kept. It still expires after {day}; only a correction moves that date.")
+        });
+    }
+
+    fn restore(&mut self) -> Result<(), Refusal> {
+        if self.memory.status == Status::Deleted {
+            return Err(Refusal::invalid("a deleted memory cannot be restored"));
+        }
+        if let Some(newer) = self.memory.superseded_by {
+            return Err(Refusal::Invalid(format!(
+                "this memory was replaced by {newer}; keep or correct that one instead"
+            )));
+        }
+        self.memory.guard(self.person, "restore")?;
+        if !self.is_own() {
+            self.needs_note("say why someone else's memory still holds")?;
+        }
+        if let Some(day) = self.memory.content.expires_on
+            && self.memory.is_expired(self.now)
+        {
+            return Err(Refusal::Invalid(format!(
+                "this memory expired after {day}; save a correction with a new expiresAt instead"
+            )));
+        }
+        self.memory.status = Status::Active;
+        self.memory.archive_reason = None;
+        self.memory.updated_at = self.now;
+        self.record(ReactionKind::Restore);
+        self.updated("restored");
+        self.outcome.changed = Some(true);
+        Ok(())
+    }
+
+    fn retire(&mut self) -> Result<(), Refusal> {
+        self.must_be_active()?;
+        self.memory.guard(self.person, "retire")?;
+        if !self.is_own() {
+            self.needs_note("say why someone else's memory no longer holds")?;
+        }
+        self.memory.archive(ArchiveReason::Retired, self.now);
+        self.record(ReactionKind::Retire);
+        self.updated("retire");
+        Ok(())
+    }
+
+    fn delete(&mut self) -> Result<(), Refusal> {
+        if !self.is_own() {
+            return Err(Refusal::forbidden(
+                "only its author may delete a memory; retire or flag it with a note instead",
+            ));
+        }
+        if self.memory.status == Status::Deleted {
+            return Err(Refusal::conflict("this memory is already deleted"));
+        }
+        if self.memory.is_active() {
+            self.memory.guard(self.person, "delete")?;
+        }
+        let content = &mut self.memory.content;
+        (content.title, content.body) = (DELETED_TEXT.into(), DELETED_TEXT.into());
+        (content.tags, content.aliases) = (Vec::new(), Vec::new());
+        (content.repo, content.project, content.source) = (None, None, Source::Native);
+        for reaction in &mut self.reactions.0 {
+            reaction.note = None;
+        }
+        self.memory.status = Status::Deleted;
+        self.memory.archive_reason = None;
+        self.memory.updated_at = self.now;
+        self.updated("delete");
+        Ok(())
+    }
+
+    fn pin(&mut self) -> Result<(), Refusal> {
+        let kind = self.memory.content.kind;
+        if !kind.can_be_pinned() {
+            return Err(Refusal::Invalid(format!(
+                "only a standard or a practice can be pinned, and this is a {kind}"
+            )));
+        }
+        self.must_be_active()?;
+        self.set_pinned(true)
+    }
+
+    fn set_pinned(&mut self, pinned: bool) -> Result<(), Refusal> {
+        if !self.person.is_maintainer() {
+            return Err(Refusal::Forbidden(format!(
+                "only maintainers {} house rules; ask one of them, whom bab_people lists",
+                self.action
+            )));
+        }
+        let changed = self.memory.pinned != pinned;
+        if changed {
+            self.memory.pinned = pinned;
+            self.memory.updated_at = self.now;
+            self.outcome.deeds.push(self.deed(self.action.into()));
+        }
+        self.outcome.changed = Some(changed);
+        Ok(())
+    }
+
+    fn label(&mut self, labels: Vec<String>) -> Result<(), Refusal> {
+        self.must_be_active()?;
+        self.memory.guard_kind(self.person, "label")?;
+        let old = &self.memory.content.labels;
+        let changed = old.len() != labels.len() || labels.iter().any(|label| !old.contains(label));
+        if changed {
+            let details = json!({ "from": old, "to": labels });
+            self.memory.content.labels = labels;
+            self.memory.updated_at = self.now;
+            self.outcome.deeds.push(self.deed("labels_set").with(details));
+            self.outcome.events.push(Event::memory_updated(self.memory));
+        }
+        self.outcome.changed = Some(changed);
+        Ok(())
+    }
+
+    fn is_own(&self) -> bool {
+        self.memory.author.id == self.person.id
+    }
+
+    fn must_be_a_colleagues(&self) -> Result<(), Refusal> {
+        if self.memory.status == Status::Deleted {
+            return Err(Refusal::not_found("this memory was deleted by its author"));
+        }
+        if self.is_own() {
+            return Err(Refusal::Forbidden(format!(
+                "you cannot react with {} to your own memory; keep, correct or retire it instead",
+                self.action
+            )));
+        }
+        Ok(())
+    }
+
+    fn must_be_active(&self) -> Result<(), Refusal> {
+        if !self.memory.is_active() {
+            return Err(Refusal::Conflict(format!(
+                "cannot {} this memory: it is {}, not active",
+                self.action, self.memory.status
+            )));
+        }
+        Ok(())
+    }
+
+    fn needs_note(&self, purpose: &str) -> Result<(), Refusal> {
+        match self.note {
+            Some(_) => Ok(()),
+            None => Err(Refusal::Invalid(format!("note is required: {purpose}"))),
+        }
+    }
+
+    fn record(&mut self, kind: ReactionKind) {
+        self.reactions.put(self.person, kind, self.note.take(), self.now);
+    }
+
+    fn announce(&mut self, kind: ReactionKind) {
+        self.outcome.deeds.push(self.deed(kind.into()));
+        self.outcome.events.push(Event::reaction(self.memory, kind));
+    }
+
+    fn updated(&mut self, action: &'static str) {
+        self.outcome.deeds.push(self.deed(action));
+        self.outcome.events.push(Event::memory_updated(self.memory));
+    }
+
+    fn deed(&self, action: &'static str) -> Deed {
+        Deed::new("learning", action).on(self.memory.id)
+    }
+}

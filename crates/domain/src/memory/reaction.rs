@@ -1,0 +1,118 @@
+//! The reactions to one memory, and the figures that follow from them.
+
+use strum::{EnumString, IntoStaticStr};
+
+use crate::{Person, PersonId, Time};
+
+const DOWNVOTES_NEEDED: i32 = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum ReactionKind {
+    Helpful,
+    NotHelpful,
+    Kudos,
+    Confirm,
+    Flag,
+    Keep,
+    Retire,
+    Restore,
+}
+
+/// A person has at most one of each kind on a memory.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reaction {
+    pub person: PersonId,
+    pub kind: ReactionKind,
+    pub note: Option<String>,
+    pub by_maintainer: bool,
+    /// Its place among the memory's reactions. Rules compare this, since replicas' clocks differ.
+    pub position: i32,
+    pub at: Time,
+}
+
+/// Stored with the memory, so that a search need not read its reactions.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tally {
+    pub helpful: i32,
+    pub not_helpful: i32,
+    pub kudos: i32,
+    pub confirms: i32,
+    pub flags: i32,
+    pub last_confirmed_at: Option<Time>,
+    /// The newest confirm, keep or restore.
+    pub last_checked_at: Option<Time>,
+    pub downvoted: bool,
+    /// No maintainer has vouched for it since its newest flag.
+    pub flag_unanswered: bool,
+}
+
+impl Tally {
+    pub fn score(&self) -> i32 {
+        self.helpful - self.not_helpful + 2 * self.kudos + 2 * self.confirms
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Reactions(pub Vec<Reaction>);
+
+impl Reactions {
+    pub fn tally(&self, author: PersonId) -> Tally {
+        use ReactionKind::{Confirm, Flag, Helpful, Keep, Kudos, NotHelpful, Restore};
+        let vouches = |reaction: &Reaction| matches!(reaction.kind, Confirm | Keep | Restore);
+        let (helpful, kudos, confirms) = (
+            self.count_after(Helpful, 0),
+            self.count_after(Kudos, 0),
+            self.count_after(Confirm, 0),
+        );
+
+        // A keep carries no evidence, so a bystander's does not outweigh the votes.
+        let answers_votes = |reaction: &Reaction| {
+            vouches(reaction)
+                && (reaction.kind != Keep || reaction.person == author || reaction.by_maintainer)
+        };
+        let open_downvotes = self.count_after(NotHelpful, self.position_of_newest(answers_votes));
+        let reviewed = self.position_of_newest(|r| vouches(r) && r.by_maintainer);
+        Tally {
+            helpful,
+            not_helpful: self.count_after(NotHelpful, 0),
+            kudos,
+            confirms,
+            flags: self.count_after(Flag, 0),
+            last_confirmed_at: self.newest(|r| r.kind == Confirm).map(|r| r.at),
+            last_checked_at: self.newest(vouches).map(|r| r.at),
+            downvoted: open_downvotes >= DOWNVOTES_NEEDED
+                && open_downvotes > helpful + confirms + kudos,
+            flag_unanswered: self.count_after(Flag, reviewed) > 0,
+        }
+    }
+
+    pub(super) fn of(&mut self, person: &Person, kind: ReactionKind) -> Option<&mut Reaction> {
+        self.0.iter_mut().find(|reaction| reaction.person == person.id && reaction.kind == kind)
+    }
+
+    /// Makes it the newest reaction, in place of the person's earlier one of that kind.
+    pub(super) fn put(&mut self, by: &Person, kind: ReactionKind, note: Option<String>, at: Time) {
+        let position = self.position_of_newest(|_| true) + 1;
+        self.withdraw(by, kind);
+        let by_maintainer = by.is_maintainer();
+        self.0.push(Reaction { person: by.id, kind, note, by_maintainer, position, at });
+    }
+
+    pub(super) fn withdraw(&mut self, person: &Person, kind: ReactionKind) {
+        self.0.retain(|reaction| reaction.person != person.id || reaction.kind != kind);
+    }
+
+    pub(super) fn count_after(&self, kind: ReactionKind, position: i32) -> i32 {
+        self.0.iter().filter(|r| r.kind == kind && r.position > position).count() as i32
+    }
+
+    /// 0 if there is none.
+    pub(super) fn position_of_newest(&self, wanted: impl Fn(&Reaction) -> bool) -> i32 {
+        self.newest(wanted).map_or(0, |reaction| reaction.position)
+    }
+
+    fn newest(&self, wanted: impl Fn(&Reaction) -> bool) -> Option<&Reaction> {
+        self.0.iter().filter(|reaction| wanted(reaction)).max_by_key(|reaction| reaction.position)
+    }
+}

@@ -1,0 +1,140 @@
+//! People, their roles, and the identity that a request acts under.
+
+use std::net::IpAddr;
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
+use strum::{Display, EnumString, IntoStaticStr, VariantNames};
+use uuid::Uuid;
+
+use crate::token::Scope;
+use crate::{Refusal, Tenant, Time, text};
+
+/// The key of a person. On the wire their id is the email address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct PersonId(pub i32);
+
+/// Each role may do all that the ones before it may.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Display, EnumString, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Role {
+    Member,
+    Maintainer,
+    Admin,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Person {
+    pub id: PersonId,
+    pub email: String,
+    pub name: String,
+    pub role: Role,
+    pub created_at: Time,
+    pub last_seen_at: Option<Time>,
+}
+
+impl Person {
+    pub fn is_maintainer(&self) -> bool {
+        self.role >= Role::Maintainer
+    }
+}
+
+/// Who a request acts as, proven by its credential.
+#[derive(Clone, Debug)]
+pub struct Actor {
+    pub tenant: Arc<Tenant>,
+    pub person: Person,
+    pub scope: Scope,
+    pub token: Option<Uuid>,
+    pub channel: Channel,
+}
+
+/// How a request arrived, for the audit log.
+#[derive(Clone, Debug)]
+pub struct Channel {
+    pub via: Via,
+    pub address: Option<IpAddr>,
+    pub path: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Via {
+    Mcp,
+    Rest,
+    Cli,
+}
+
+impl Channel {
+    pub const COMMAND_LINE: Self = Self { via: Via::Cli, address: None, path: None };
+}
+
+impl Actor {
+    pub fn may_write(&self) -> Result<(), Refusal> {
+        if self.scope == Scope::Read {
+            return Err(Refusal::forbidden(
+                "this token can only read; to change anything, use a token with the write scope",
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// An address, trimmed and lowercased.
+pub fn email(field: &str, raw: &str) -> Result<String, Refusal> {
+    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^[\w.!#$%&'*+/=?^`{|}~-]+@[\w-]+(\.[\w-]+)+$").expect("a valid pattern")
+    });
+    let address = raw.trim().to_lowercase();
+    if address.len() > 254 || !ADDRESS.is_match(&address) {
+        let raw = text::quote(raw);
+        return Err(Refusal::Invalid(format!(
+            "{field} must be an email address such as you@example.com, not {raw}"
+        )));
+    }
+    Ok(address)
+}
+
+pub fn name(raw: &str) -> Result<String, Refusal> {
+    let name = raw.trim();
+    if !(2..=80).contains(&name.chars().count()) || name.contains(char::is_control) {
+        return Err(Refusal::invalid("name must be 2 to 80 characters on one line"));
+    }
+    Ok(name.to_owned())
+}
+
+/// The name that a person has until they choose one.
+pub fn name_from_email(email: &str) -> String {
+    let local_part = email.split('@').next().unwrap_or(email);
+    let mut name = String::new();
+    for letter in local_part.chars() {
+        if letter == '.' {
+            name.push(' ');
+        } else if name.is_empty() || name.ends_with([' ', '-', '\'']) {
+            name.extend(letter.to_uppercase());
+        } else {
+            name.push(letter);
+        }
+    }
+    name.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_is_derived_from_the_address() {
+        assert_eq!(name_from_email("mary-jo.o'neil@example.com"), "Mary-Jo O'Neil");
+        assert_eq!(name_from_email("ops@example.com"), "Ops");
+    }
+
+    #[test]
+    fn an_address_is_lowercased_and_needs_a_dotted_domain() {
+        assert_eq!(email("email", " Ana@Example.com ").unwrap(), "ana@example.com");
+        for wrong in ["ana", "ana@localhost", "a b@example.com", "<a>@example.com", "a\0@b.co"] {
+            assert!(email("email", wrong).is_err(), "{wrong}");
+        }
+    }
+}

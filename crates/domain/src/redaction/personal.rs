@@ -1,0 +1,119 @@
+//! The shapes of personal data, told apart from versions, hashes, timestamps and error codes.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{Found, Rule};
+
+/// `logo@2x.png` and `getty@tty1.service` are file names.
+const FILE_ENDINGS: &[&str] =
+    &["png", "jpg", "jpeg", "gif", "svg", "webp", "js", "css", "service", "socket", "timer"];
+
+pub(super) fn rules() -> Vec<Rule> {
+    let rule = |placeholder, pattern: &str, judge| Rule {
+        pattern: pattern.to_owned(),
+        placeholder,
+        judge,
+    };
+    vec![
+        rule(
+            "[redacted email]",
+            r"(?:\w|(?u:[À-ɏ]))(?:[\w.%+'-]|(?u:[À-ɏ]))*@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}\b",
+            email,
+        ),
+        rule(
+            "[redacted iban]",
+            r"\b[A-Z]{2}\d{2}(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b",
+            iban,
+        ),
+        rule(
+            "[redacted card]",
+            r"\b(?:2[2-7]|[3-6]\d)\d{2}(?:\d{11,12}|(?:[ -]\d{3,6}){2,3}(?:[ -]\d{1,3})?)\b",
+            card,
+        ),
+        rule("[redacted id]", r"\b\d{3}-\d{2}-\d{4}\b|\b\d{2}\.\d{2}\.\d{2}-\d{3}\.\d{2}\b", alone),
+        rule("[redacted id]", r"\b[A-Z]{2} ?\d{2} ?\d{2} ?\d{2} ?[A-D]\b", alone),
+        rule(
+            "[redacted id]",
+            r"(?i)\b(\d{9})[ (]{1,2}(?:bsn|burgerservicenummer)\b|\b(?:bsn|burgerservicenummer)[ :]{1,2}(\d{9})\b",
+            alone,
+        ),
+        rule("[redacted phone]", r"(?:\+[1-9]|\(0[1-9]|\b00?[1-9])[\d ().-]{6,22}\d", phone),
+        rule("[redacted phone]", r"(?:\(\d{3}\) ?|\b\d{3}[ .-])\d{3}[ .-]\d{4}\b", alone),
+    ]
+}
+
+fn email(found: &Found) -> Option<usize> {
+    let address = found.value.to_lowercase();
+    let (user, domain) = address.split_once('@')?;
+    let is_within = |kept: &String| {
+        domain.strip_suffix(kept).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+    };
+    let has_remote_path = found.after.strip_prefix(':').is_some_and(|rest| {
+        rest.chars().take(100).take_while(|c| !c.is_whitespace()).any(|c| c == '/')
+    });
+    let is_login = user == "git" || has_remote_path || found.before.ends_with("://");
+    let is_version = domain
+        .trim_start_matches('v')
+        .split('.')
+        .take(2)
+        .all(|part| part.starts_with(|c: char| c.is_ascii_digit()));
+    let is_file = domain.rsplit('.').next().is_some_and(|ending| FILE_ENDINGS.contains(&ending));
+    let is_kept = !found.redactor.masks_emails || found.redactor.kept_domains.iter().any(is_within);
+    found.whole_if(!(is_kept || is_login || is_version || is_file))
+}
+
+fn iban(found: &Found) -> Option<usize> {
+    longest_valid(found, |text| {
+        let compact = text.replace(' ', "");
+        compact.len() >= 15 && compact.parse::<iban::BaseIban>().is_ok()
+    })
+}
+
+fn card(found: &Found) -> Option<usize> {
+    longest_valid(found, |text| {
+        let digits = digits(text);
+        (13..=19).contains(&digits.len())
+            && digits.iter().any(|digit| *digit != digits[0])
+            && luhn3::decimal::valid(&digits)
+    })
+}
+
+fn phone(found: &Found) -> Option<usize> {
+    static DATE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^\d\d[.-]\d\d[.-](19|20)\d\d( |$)|(19|20)\d\d-\d\d-\d\d|^\+\d+\.\d+$")
+            .expect("a valid pattern")
+    });
+    let number = found.value;
+    let is_dialled = number.starts_with('+') || number.starts_with("00");
+    let is_grouped = number.contains([' ', '.', '-', ')']);
+    let fits = (9..=15).contains(&digits(number).len()) && (is_dialled || is_grouped);
+    alone(found).filter(|_| fits && !DATE.is_match(number))
+}
+
+fn alone(found: &Found) -> Option<usize> {
+    found.whole_if(!joins(found.before.chars().rev()) && !joins(found.after.chars()))
+}
+
+/// Whether the neighbouring text makes a number part of a name, path, version or time.
+fn joins(mut outward: impl Iterator<Item = char>) -> bool {
+    match (outward.next(), outward.next()) {
+        (Some('_' | '-' | '/'), _) => true,
+        (Some('.'), Some(next)) => next.is_ascii_alphanumeric(),
+        (Some(':'), Some(next)) => next.is_ascii_digit(),
+        (Some(neighbour), _) => neighbour.is_ascii_alphanumeric(),
+        (None, _) => false,
+    }
+}
+
+/// The match may have swallowed what follows the number, such as a card's security code.
+fn longest_valid(found: &Found, is_valid: fn(&str) -> bool) -> Option<usize> {
+    alone(found)?;
+    let group_ends = found.value.rmatch_indices(' ').map(|(end, _)| end);
+    std::iter::once(found.value.len()).chain(group_ends).find(|&end| is_valid(&found.value[..end]))
+}
+
+fn digits(text: &str) -> Vec<u8> {
+    text.bytes().filter(u8::is_ascii_digit).collect()
+}

@@ -1,0 +1,127 @@
+use super::Redactor;
+
+fn redact(text: &str) -> String {
+    let once = Redactor::default().redact(text);
+    assert_eq!(Redactor::default().redact(&once), once, "a second pass changed it");
+    once
+}
+
+/// Built at run time, so that secret scanners do not report this file.
+fn key(prefix: &str, length: usize) -> String {
+    format!("{prefix}{}", "aB3dE5".chars().cycle().take(length).collect::<String>())
+}
+
+#[test]
+fn keys_with_a_known_prefix_are_masked() {
+    let keys = [
+        key("ghp_", 36),
+        key("github_pat_", 40),
+        key("glpat-", 20),
+        key("ATATT3", 30),
+        key("sk-", 20),
+        key("hvs.", 24),
+        key("pypi-AgEIcHlwaS5vcmc", 20),
+        key(&format!("{}.", key("SG.", 22)), 43),
+        key("xoxb-", 10),
+        key("rk_live_", 10),
+        key("AIza", 35),
+        key("npm_", 36),
+        key("hf_", 30),
+        key("bab_", 43),
+        key("s.", 24),
+        format!("dop_v1_{}", "ab12".repeat(16)),
+        format!("AKIA{}", "AB12".repeat(4)),
+        format!("{}.{}.{}", key("eyJ", 12), key("", 12), key("", 12)),
+    ];
+    for key in keys {
+        assert_eq!(redact(&format!("use {key} here")), "use [redacted] here", "{key}");
+    }
+}
+
+#[test]
+fn a_value_is_masked_and_its_name_stays() {
+    for (raw, masked) in [
+        ("set DB_PASSWORD=hunter2 first", "set DB_PASSWORD=[redacted] first"),
+        (r#"{"apiKey": "two words", "a": 1}"#, r#"{"apiKey": "[redacted]", "a": 1}"#),
+        (r#"{\"secret\":\"hunter2"#, r#"{\"secret\":\"[redacted]"#),
+        ("splunk-token: pässwörd; next", "splunk-token: [redacted]; next"),
+        ("aws_secret_access_key = abc/def", "aws_secret_access_key = [redacted]"),
+        ("https://ana:p@ss@db.test/x", "https://[redacted]@db.test/x"),
+        ("redis://:hunter2@cache:6379", "redis://[redacted]@cache:6379"),
+        ("-H 'Authorization: Bearer abc'", "-H 'Authorization: Bearer [redacted]'"),
+        ("send Bearer abcdef123456789.", "send Bearer [redacted]."),
+        ("Basic dXNlcjpwYXNzd29yZA==", "Basic [redacted]"),
+        ("X-Api-Key: abc", "X-Api-Key: [redacted]"),
+        ("Server=db;Password=two words;Db=x", "Server=db;Password=[redacted];Db=x"),
+        ("Server=db;Pwd=1234 then", "Server=db;Pwd=[redacted] then"),
+        ("?sv=1&sig=abcdefghij0123456789%3D", "?sv=1&sig=[redacted]"),
+        ("key 0123456789abcdef0123456789abcdef", "key [redacted]"),
+        ("PASSWORD=${PASSWORD:-hunter2}", "PASSWORD=[redacted]"),
+    ] {
+        assert_eq!(redact(raw), masked);
+    }
+    assert_eq!(redact(&format!("PAT {}", "ab27".repeat(13))), "PAT [redacted]");
+}
+
+#[test]
+fn a_private_key_is_masked_whole_or_cut_off() {
+    let (kind, line) = ("RSA PRIVATE KEY", key("", 64));
+    let start = format!("-----BEGIN {kind}-----\n{line}\n{line}");
+    assert_eq!(redact(&format!("a {start}\n-----END {kind}----- b")), "a [redacted] b");
+    assert_eq!(redact(&format!("a {start}\nand so on")), "a [redacted]\nand so on");
+}
+
+#[test]
+fn personal_data_is_masked_by_kind() {
+    for (raw, masked) in [
+        ("ask zoë.o'neil@example.com.", "ask [redacted email]."),
+        ("pay BE68 5390 0754 7034 NOW", "pay [redacted iban] NOW"),
+        ("pay GB82WEST12345698765432", "pay [redacted iban]"),
+        ("4111 1111 1111 1111 123", "[redacted card] 123"),
+        ("378282246310005", "[redacted card]"),
+        ("SSN 078-05-1120", "SSN [redacted id]"),
+        ("85.07.30-033.28", "[redacted id]"),
+        ("QQ 12 34 56 C", "[redacted id]"),
+        ("111222333 (BSN)", "[redacted id] (BSN)"),
+        ("call +32 475 12 34 56.", "call [redacted phone]."),
+        ("or (020) 7946 0018", "or [redacted phone]"),
+        ("or 0032475123456", "or [redacted phone]"),
+        ("or 202-555-0143", "or [redacted phone]"),
+        ("电话+8613800138000", "电话[redacted phone]"),
+    ] {
+        assert_eq!(redact(raw), masked);
+    }
+}
+
+#[test]
+fn technical_text_is_left_alone() {
+    for text in [
+        "git@git.example.com:team/app.git",
+        "scp a deploy@host.example.com:/srv and ssh://deploy@host.example.com/x",
+        "react@18.2.0 pkg@1.2.3-beta.rc logo@2x.png getty@tty1.service",
+        "version 10.0.19041.1415 or 0.12.345.6789, address 192.168.100.200",
+        "commit 3f786850e387550fdab836ed7e6dc881de23001b",
+        "sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
+        "id 01234567-0123-4567-0123-012345678901",
+        "2026-01-03 09:15:42.012345678 +0100 and 03-11-2026 09:15, 01.02.2026 1200",
+        "2026-11-03T09:15:42+01:00 12345 at 1762161342000005 or 20261103091542",
+        "error 0x80070005, E0502, ORA-00942, exit 0, 0.4111111111111111, +1.23456789",
+        "max_token=4096 use_token: true password=null",
+        "Authorization: Bearer $TOKEN, password: ${{ secrets.DB }}, token=<yours>",
+        "postgres://app:${DB_PASSWORD}@db/app and https://host.test:8443/a",
+        "Bearer authentication and basic error-handling; Token::new(); token == other",
+        "SyntaxError: Unexpected token: import",
+        "the task-scheduler-configuration-file, key /etc/ssl/private/some/long/path/name",
+        "must start with -----BEGIN RSA PRIVATE KEY----- not OPENSSH",
+    ] {
+        assert_eq!(redact(text), text);
+    }
+}
+
+#[test]
+fn a_tenant_can_keep_addresses() {
+    let text = "a@acme.test b@eu.acme.test c@notacme.test";
+    let own_domain = Redactor { kept_domains: vec!["acme.test".into()], ..Redactor::default() };
+    assert_eq!(own_domain.redact(text), "a@acme.test b@eu.acme.test [redacted email]");
+    assert_eq!(Redactor { masks_emails: false, ..Redactor::default() }.redact(text), text);
+}

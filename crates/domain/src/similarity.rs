@@ -1,0 +1,152 @@
+//! How alike two pieces of writing are, for refusing duplicates.
+
+use std::collections::BTreeSet;
+
+use sha2::{Digest, Sha256};
+use uuid::Uuid;
+
+use crate::{Time, text};
+
+pub const DUPLICATE: f64 = 0.55;
+const SIMILAR: f64 = 0.35;
+const SIMILAR_BY_TAGS_ALONE: f64 = 0.5;
+const MOST_CANDIDATES: usize = 5;
+const LOOKUP_TOKENS: usize = 20;
+/// Only this many characters of a body are compared.
+pub const BODY_OPENING: usize = 400;
+
+/// Sorted, for binary search.
+const STOP_WORDS: &[&str] = &[
+    "about", "after", "again", "all", "and", "are", "been", "being", "boy", "but", "can", "day",
+    "did", "for", "from", "get", "has", "have", "her", "him", "his", "how", "into", "its", "let",
+    "man", "more", "new", "not", "now", "old", "one", "our", "out", "over", "put", "say", "see",
+    "she", "some", "such", "than", "that", "the", "them", "then", "there", "these", "they", "this",
+    "those", "too", "two", "use", "was", "way", "were", "what", "when", "where", "which", "while",
+    "who", "will", "with", "you", "your",
+];
+
+/// A stored item that a draft may repeat.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Existing {
+    pub id: Uuid,
+    pub title: String,
+    pub body_opening: String,
+    pub tags: Vec<String>,
+    pub author_email: String,
+    pub author_name: String,
+    pub status: String,
+    pub created_at: Time,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Candidate {
+    pub existing: Existing,
+    pub score: f64,
+}
+
+impl Candidate {
+    pub fn is_duplicate(&self) -> bool {
+        self.score >= DUPLICATE
+    }
+}
+
+/// The word sets by which one item is compared with another.
+#[derive(Clone, Debug)]
+pub struct Fingerprint {
+    title: BTreeSet<String>,
+    body: BTreeSet<String>,
+    tags: BTreeSet<String>,
+}
+
+impl Fingerprint {
+    pub fn new(title: &str, body: &str, tags: &[String]) -> Self {
+        Self {
+            title: tokens(title).collect(),
+            body: tokens(text::prefix(body, BODY_OPENING)).collect(),
+            tags: tags.iter().cloned().collect(),
+        }
+    }
+
+    pub fn of(existing: &Existing) -> Self {
+        Self::new(&existing.title, &existing.body_opening, &existing.tags)
+    }
+
+    pub fn has_words(&self) -> bool {
+        !self.title.is_empty() || !self.body.is_empty()
+    }
+
+    pub fn similarity(&self, other: &Self) -> f64 {
+        0.6 * jaccard(&self.title, &other.title)
+            + 0.25 * jaccard(&self.body, &other.body)
+            + 0.15 * jaccard(&self.tags, &other.tags)
+    }
+
+    /// The few of `others` that are alike enough to mention, closest first.
+    pub fn closest(&self, others: Vec<Existing>) -> Vec<Candidate> {
+        let judge = |existing: Existing| {
+            let other = Self::of(&existing);
+            let (score, enough) = if self.has_words() {
+                (self.similarity(&other), SIMILAR)
+            } else {
+                (jaccard(&self.tags, &other.tags), SIMILAR_BY_TAGS_ALONE)
+            };
+            (score >= enough).then_some(Candidate { existing, score })
+        };
+        let mut candidates: Vec<_> = others.into_iter().filter_map(judge).collect();
+        candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
+        candidates.truncate(MOST_CANDIDATES);
+        candidates
+    }
+}
+
+/// The words to search for when looking for a draft's duplicates.
+pub fn lookup_text(title: &str, body: &str) -> String {
+    tokens(title).chain(tokens(body)).take(LOOKUP_TOKENS).collect::<Vec<_>>().join(" ")
+}
+
+/// Equal for titles with the same words. Those are always duplicates, so they are looked up
+/// directly and do not depend on what a search happens to rank first.
+pub fn title_key(title: &str) -> i64 {
+    let mut hash = Sha256::new();
+    for token in tokens(title).collect::<BTreeSet<_>>() {
+        hash.update(token);
+        hash.update(" ");
+    }
+    hash.finalize().iter().take(8).fold(0, |key, &byte| key << 8 | i64::from(byte))
+}
+
+fn tokens(text: &str) -> impl Iterator<Item = String> {
+    text.split(|c: char| !c.is_alphanumeric())
+        .filter(|word| text::is_longer_than(word, 2))
+        .map(str::to_lowercase)
+        .filter(|word| STOP_WORDS.binary_search(&word.as_str()).is_err())
+}
+
+fn jaccard(a: &BTreeSet<String>, b: &BTreeSet<String>) -> f64 {
+    let shared = a.intersection(b).count();
+    if shared == 0 { 0.0 } else { shared as f64 / (a.len() + b.len() - shared) as f64 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stop_words_are_sorted() {
+        assert!(STOP_WORDS.is_sorted());
+    }
+
+    #[test]
+    fn similarity_weighs_title_body_and_tags() {
+        let tags = ["export".to_owned()];
+        let a = Fingerprint::new("Billing export stalls", "Raise the batch size", &tags);
+        let b = Fingerprint::new("The billing export stalls often", "Lower the batch size", &tags);
+        assert!((a.similarity(&b) - (0.6 * 0.75 + 0.25 * 0.5 + 0.15)).abs() < 1e-12);
+    }
+
+    #[test]
+    fn titles_with_the_same_words_share_a_key() {
+        assert_eq!(title_key("Export stalls: billing"), title_key("the billing export STALLS"));
+        assert_ne!(title_key("Export stalls"), title_key("Import stalls"));
+    }
+}

@@ -1,0 +1,136 @@
+//! A tenant and the settings that can differ between tenants.
+
+use serde::Deserialize;
+use serde_json::Value;
+use strum::{EnumString, IntoStaticStr, VariantNames};
+
+use crate::label::Labels;
+use crate::project::ProjectKeys;
+use crate::redaction::Redactor;
+use crate::{Refusal, text};
+
+/// The tenant that an embedded server creates, and that `BAB_API_TOKENS` fills.
+pub const DEFAULT_SLUG: &str = "default";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct TenantId(pub i32);
+
+/// A tenant with the rules in force for it.
+#[derive(Clone, Debug)]
+pub struct Tenant {
+    pub id: TenantId,
+    pub slug: String,
+    pub name: String,
+    pub redactor: Redactor,
+    pub labels: Labels,
+    pub projects: ProjectKeys,
+    pub source_hosts: Vec<String>,
+}
+
+impl Tenant {
+    pub fn new(id: TenantId, slug: String, own: Settings, operator: &Settings) -> Self {
+        let operator = operator.clone();
+        let list = |own: Option<Vec<String>>, operator| own.or(operator).unwrap_or_default();
+        Self {
+            id,
+            name: own.org_name.or(operator.org_name).unwrap_or_else(|| slug.clone()),
+            slug,
+            redactor: Redactor {
+                masks_emails: own.redact_pii.or(operator.redact_pii).unwrap_or(true),
+                kept_domains: list(own.redact_domains, operator.redact_domains),
+            },
+            labels: Labels::with_extra(list(own.labels, operator.labels)),
+            projects: ProjectKeys {
+                prefixes: list(own.project_key_prefixes, operator.project_key_prefixes),
+            },
+            source_hosts: list(own.source_hosts, operator.source_hosts),
+        }
+    }
+}
+
+/// One layer of settings. A tenant's layer lies over the operator's.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Settings {
+    pub org_name: Option<String>,
+    pub redact_pii: Option<bool>,
+    pub redact_domains: Option<Vec<String>>,
+    pub labels: Option<Vec<String>>,
+    pub project_key_prefixes: Option<Vec<String>>,
+    pub source_hosts: Option<Vec<String>>,
+}
+
+/// The name of a field of [`Settings`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Setting {
+    OrgName,
+    RedactPii,
+    RedactDomains,
+    Labels,
+    ProjectKeyPrefixes,
+    SourceHosts,
+}
+
+impl Setting {
+    /// The value to store for what a person typed.
+    pub fn parse(self, raw: &str) -> Result<Value, String> {
+        Ok(match self {
+            Self::OrgName => org_name(raw)?.into(),
+            Self::RedactPii => switch(raw)?.into(),
+            Self::RedactDomains | Self::Labels | Self::ProjectKeyPrefixes | Self::SourceHosts => {
+                names(raw)?.into()
+            }
+        })
+    }
+}
+
+pub fn org_name(raw: &str) -> Result<String, String> {
+    if text::is_longer_than(raw.trim(), 80) || raw.contains(char::is_control) {
+        return Err("must be at most 80 characters on one line".into());
+    }
+    Ok(raw.trim().to_owned())
+}
+
+pub fn switch(raw: &str) -> Result<bool, String> {
+    match raw.trim().to_lowercase().as_str() {
+        "1" | "true" | "yes" | "on" => Ok(true),
+        "0" | "false" | "no" | "off" => Ok(false),
+        _ => Err(format!("must be true or false, not {}", text::quote(raw))),
+    }
+}
+
+/// A comma list of hosts, labels or prefixes, lowercased.
+pub fn names(raw: &str) -> Result<Vec<String>, String> {
+    let items = raw.split(',').map(str::trim).filter(|item| !item.is_empty());
+    items
+        .map(|item| {
+            let name = item.to_lowercase();
+            if name.len() > 100 || !name.chars().all(crate::project::is_key_character) {
+                return Err(format!(
+                    "must be a comma list of names made of a-z, 0-9, dot and hyphen; {} is not one",
+                    text::quote(item)
+                ));
+            }
+            Ok(name)
+        })
+        .collect()
+}
+
+pub fn slug(raw: &str) -> Result<&str, Refusal> {
+    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+    if !(1..=40).contains(&raw.len()) || !raw.chars().all(allowed) || raw.trim_matches('-') != raw {
+        return Err(Refusal::Invalid(format!(
+            "a tenant's slug is 1 to 40 of a-z, 0-9 and inner hyphens, not {}",
+            text::quote(raw)
+        )));
+    }
+    Ok(raw)
+}
+
+#[cfg(test)]
+impl Tenant {
+    pub(crate) fn example() -> Self {
+        Self::new(TenantId(1), "acme".into(), Settings::default(), &Settings::default())
+    }
+}

@@ -1,0 +1,159 @@
+//! Checks that every piece of text from a caller goes through.
+
+use std::str::FromStr;
+
+use chrono::NaiveDate;
+use strum::VariantNames;
+
+use crate::Refusal;
+use crate::redaction::Redactor;
+
+/// Redaction can shorten text, so raw text may be this many times its limit.
+const RAW_ALLOWANCE: usize = 4;
+
+/// A field of free text and its limit in characters.
+#[derive(Clone, Copy, Debug)]
+pub struct Field {
+    pub name: &'static str,
+    pub limit: usize,
+}
+
+impl Field {
+    pub const fn new(name: &'static str, limit: usize) -> Self {
+        Self { name, limit }
+    }
+
+    /// Trims, redacts and measures.
+    pub fn clean(self, raw: &str, redactor: &Redactor) -> Result<String, Refusal> {
+        let trimmed = raw.trim();
+        refuse_nul(self.name, trimmed)?;
+        if is_longer_than(trimmed, self.limit * RAW_ALLOWANCE) {
+            return Err(self.too_long(trimmed));
+        }
+        let redacted = redactor.redact(trimmed);
+        if is_longer_than(&redacted, self.limit) {
+            return Err(self.too_long(&redacted));
+        }
+        Ok(redacted)
+    }
+
+    /// Blank text counts as absent.
+    pub fn optional(
+        self,
+        raw: Option<&str>,
+        redactor: &Redactor,
+    ) -> Result<Option<String>, Refusal> {
+        non_blank(raw).map(|text| self.clean(text, redactor)).transpose()
+    }
+
+    pub fn required(self, raw: Option<&str>, redactor: &Redactor) -> Result<String, Refusal> {
+        self.optional(raw, redactor)?.ok_or_else(|| missing(self.name))
+    }
+
+    fn too_long(self, text: &str) -> Refusal {
+        let Self { name, limit } = self;
+        let length = text.chars().count();
+        Refusal::Invalid(format!("{name} must be at most {limit} characters, not {length}"))
+    }
+}
+
+pub fn missing(field: &str) -> Refusal {
+    Refusal::Invalid(format!("{field} is required and must not be blank"))
+}
+
+pub fn refuse_nul(field: &str, text: &str) -> Result<(), Refusal> {
+    if text.contains('\0') {
+        return Err(Refusal::Invalid(format!("{field} must not contain the NUL character")));
+    }
+    Ok(())
+}
+
+pub fn non_blank(text: Option<&str>) -> Option<&str> {
+    text.map(str::trim).filter(|text| !text.is_empty())
+}
+
+pub fn is_longer_than(text: &str, characters: usize) -> bool {
+    prefix(text, characters).len() < text.len()
+}
+
+pub fn prefix(text: &str, characters: usize) -> &str {
+    text.char_indices().nth(characters).map_or(text, |(end, _)| &text[..end])
+}
+
+/// At most `characters` long, the last of them `…` if anything was cut.
+pub fn shorten(text: &str, characters: usize) -> String {
+    if is_longer_than(text, characters) {
+        format!("{}…", prefix(text, characters.saturating_sub(1)))
+    } else {
+        text.to_owned()
+    }
+}
+
+/// A caller's value as an error message shows it: quoted, escaped and short.
+pub fn quote(value: &str) -> String {
+    format!("{:?}", shorten(value, 60))
+}
+
+pub fn one_of<T: FromStr + VariantNames>(field: &str, value: &str) -> Result<T, Refusal> {
+    value.parse().map_err(|_| {
+        let allowed = T::VARIANTS.join(", ");
+        Refusal::Invalid(format!("{field} must be one of {allowed}, not {}", quote(value)))
+    })
+}
+
+pub fn date(field: &str, value: &str) -> Result<NaiveDate, Refusal> {
+    // chrono alone also takes `2026-1-5`, signs and spaces.
+    let parsed = value.parse::<NaiveDate>().ok();
+    parsed.filter(|date| value.len() == 10 && date.to_string() == value).ok_or_else(|| {
+        let value = quote(value);
+        Refusal::Invalid(format!("{field} must be a date that exists, as YYYY-MM-DD, not {value}"))
+    })
+}
+
+/// Lowercase, with one hyphen for each run of whitespace and underscores.
+pub fn hyphenate(text: &str) -> String {
+    let lower = text.to_lowercase();
+    let words = lower.split(|c: char| c.is_whitespace() || c == '_');
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-")
+}
+
+/// `1 flag`, `2 flags`.
+pub fn count(number: impl Into<i64>, noun: &str) -> String {
+    match number.into() {
+        1 => format!("1 {noun}"),
+        number => format!("{number} {noun}s"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TITLE: Field = Field::new("title", 20);
+
+    #[test]
+    fn lengths_count_characters_after_trimming_and_redaction() {
+        let redactor = Redactor::default();
+        assert!(TITLE.clean(&format!(" {} ", "🦀".repeat(20)), &redactor).is_ok());
+        let secret = format!("use ghp_{}", "a".repeat(36));
+        assert_eq!(TITLE.clean(&secret, &redactor).unwrap(), "use [redacted]");
+        assert_eq!(
+            TITLE.clean(&"🦀".repeat(21), &redactor).unwrap_err().to_string(),
+            "title must be at most 20 characters, not 21"
+        );
+    }
+
+    #[test]
+    fn raw_text_far_past_the_limit_is_refused_before_redaction() {
+        let secret = format!("ghp_{}", "a".repeat(77));
+        assert!(TITLE.clean(&secret, &Redactor::default()).is_err());
+    }
+
+    #[test]
+    fn a_date_has_one_layout_and_exists() {
+        assert!(date("dueAt", "2028-02-29").is_ok());
+        for wrong in ["2027-02-29", "2026-13-45", "2026-1-5", " 2026-1-05", "+12026-01-05", ""] {
+            assert!(date("dueAt", wrong).is_err(), "{wrong}");
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! The connections that searches use. They are apart from those of writes, and they send several
+//! statements without waiting for each answer.
+
+use std::time::Duration;
+
+pub use deadpool_postgres::PoolError;
+use deadpool_postgres::{Manager, Object, Runtime};
+use futures_util::future::try_join;
+use tokio_postgres::types::ToSql;
+use tokio_postgres::{NoTls, Row};
+
+use crate::{Candidate, Clause, Counts, Index, Scope};
+
+const PATIENCE: Duration = Duration::from_secs(2);
+
+const COUNTS: &str = "SELECT term, counts FROM bab.search_terms \
+    WHERE tenant_id = $1 AND scope = $2 AND term = ANY($3)";
+const CANDIDATES: &str = "SELECT clause, item_id, created_at, length, score, labels, frequencies \
+    FROM bab.search_candidates($1, $2)";
+
+#[derive(Clone)]
+pub struct Pool(deadpool_postgres::Pool);
+
+impl Pool {
+    /// Connects on first use.
+    pub fn new(config: tokio_postgres::Config, size: usize) -> Self {
+        let pool = deadpool_postgres::Pool::builder(Manager::new(config, NoTls))
+            .max_size(size)
+            .wait_timeout(Some(PATIENCE))
+            .create_timeout(Some(PATIENCE))
+            .runtime(Runtime::Tokio1)
+            .build();
+        Self(pool.expect("the timeouts have a runtime"))
+    }
+
+    /// `begin` is the SQL that opens a transaction for the tenant.
+    pub async fn session(&self, begin: String) -> Result<Session, PoolError> {
+        Ok(Session { client: Some(self.0.get().await?), begin: Some(begin) })
+    }
+}
+
+/// One transaction. It opens with its first query, and ends in the background when dropped.
+pub struct Session {
+    client: Option<Object>,
+    begin: Option<String>,
+}
+
+impl Session {
+    async fn query(
+        &mut self,
+        sql: &str,
+        parameters: &[&(dyn ToSql + Sync)],
+    ) -> Result<Vec<Row>, PoolError> {
+        let client = self.client.as_ref().expect("only dropping takes the client");
+        let statement = client.prepare_cached(sql).await?;
+        let query = client.query(&statement, parameters);
+        Ok(match self.begin.take() {
+            // The statements reach the server in the order in which they are first polled.
+            Some(begin) => try_join(client.batch_execute(&begin), query).await?.1,
+            None => query.await?,
+        })
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        if let (Some(client), None) = (self.client.take(), &self.begin) {
+            tokio::spawn(async move {
+                let ended = tokio::time::timeout(PATIENCE, client.batch_execute("ROLLBACK")).await;
+                if !matches!(ended, Ok(Ok(()))) {
+                    drop(Object::take(client));
+                }
+            });
+        }
+    }
+}
+
+impl Index for Session {
+    type Error = PoolError;
+
+    async fn counts(&mut self, scope: &Scope, terms: &[&str]) -> Result<Counts, PoolError> {
+        let rows = self.query(COUNTS, &[&scope.tenant.0, &scope.name, &terms]).await?;
+        rows.iter().map(|row| Ok((row.try_get(0)?, row.try_get(1)?))).collect()
+    }
+
+    async fn candidates(
+        &mut self,
+        clauses: &[Clause],
+        each: &mut (dyn FnMut(Candidate) + Send),
+    ) -> Result<(), PoolError> {
+        let (queries, limits): (Vec<_>, Vec<_>) =
+            clauses.iter().map(|clause| (&clause.query, clause.limit)).unzip();
+        for row in self.query(CANDIDATES, &[&queries, &limits]).await? {
+            each(Candidate {
+                clause: row.try_get(0)?,
+                id: row.try_get(1)?,
+                created_at: row.try_get(2)?,
+                length: row.try_get(3)?,
+                score: row.try_get(4)?,
+                labels: row.try_get(5)?,
+                frequencies: row.try_get(6)?,
+            });
+        }
+        Ok(())
+    }
+}

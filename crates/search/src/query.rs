@@ -1,0 +1,55 @@
+use bab_domain::{Refusal, text};
+
+use crate::analysis::{self, Shape, Token};
+
+const LONGEST_QUERY: usize = 32_000;
+/// Later words of a long paste are left out.
+const MOST_TERMS: usize = 300;
+
+/// The distinct terms of a query.
+#[derive(Clone, Debug, Default)]
+pub struct Query {
+    pub(crate) terms: Vec<QueryTerm>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct QueryTerm {
+    pub term: String,
+    /// The token before stemming.
+    pub word: String,
+    pub shape: Shape,
+    /// Whether `term` is our guess at what a misspelled word meant.
+    pub is_guess: bool,
+}
+
+impl Query {
+    pub fn parse(text: &str) -> Result<Self, Refusal> {
+        if text::is_longer_than(text, LONGEST_QUERY) {
+            return Err(Refusal::Invalid(format!(
+                "query must be at most {LONGEST_QUERY} characters; send the lines that matter"
+            )));
+        }
+        let mut query = Self::default();
+        analysis::tokenize(text, |token| query.add(&token));
+        Ok(query)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.terms.is_empty()
+    }
+
+    pub fn terms(&self) -> impl Iterator<Item = &str> {
+        self.terms.iter().map(|term| term.term.as_str())
+    }
+
+    fn add(&mut self, token: &Token) {
+        if self.terms.len() < MOST_TERMS
+            && self.terms.iter().all(|seen| seen.word != token.text)
+            && let Some(term) = analysis::term(token.text)
+            && self.terms().all(|seen| seen != term)
+        {
+            let word = token.text.to_owned();
+            self.terms.push(QueryTerm { term, word, shape: token.shape, is_guess: false });
+        }
+    }
+}

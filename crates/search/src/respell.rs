@@ -1,0 +1,68 @@
+//! Guesses what a word that the scope does not hold was meant to be.
+
+use std::collections::BTreeSet;
+
+use crate::query::QueryTerm;
+use crate::{Counts, Query, analysis};
+
+/// A longer query is a paste, and its unknown words are names, not slips.
+const LONGEST_TYPED_QUERY: usize = 8;
+const MOST_RESPELLED: usize = 2;
+/// Shorter words are one slip away from too many others.
+const WORD_LENGTHS: std::ops::RangeInclusive<usize> = 6..=20;
+
+/// For each unknown word, by its place in the query, the terms that are one slip away.
+pub(crate) struct Guesses(Vec<(usize, BTreeSet<String>)>);
+
+impl Guesses {
+    pub fn new(query: &Query, counts: &Counts) -> Option<Self> {
+        let may_be_a_slip = |term: &QueryTerm| {
+            query.terms.len() <= LONGEST_TYPED_QUERY
+                && term.shape == analysis::Shape::Word
+                && counts.holders(&term.term) == 0
+                && WORD_LENGTHS.contains(&term.word.len())
+                && term.word.bytes().all(|byte| byte.is_ascii_lowercase())
+        };
+        let unknown = query.terms.iter().enumerate().filter(|(_, term)| may_be_a_slip(term));
+        let guesses: Vec<_> =
+            unknown.take(MOST_RESPELLED).map(|(at, term)| (at, neighbours(&term.word))).collect();
+        (!guesses.is_empty()).then_some(Self(guesses))
+    }
+
+    pub fn terms(&self) -> Vec<&str> {
+        self.0.iter().flat_map(|(_, terms)| terms).map(String::as_str).collect()
+    }
+
+    /// Puts the most common neighbour in each word's place, and says whether there was any.
+    pub fn apply(self, query: &mut Query, counts: &Counts) -> bool {
+        let mut changed = false;
+        for (at, terms) in self.0 {
+            let is_new = |term: &String| query.terms().all(|seen| seen != term);
+            let held = terms.into_iter().filter(|term| counts.holders(term) > 0).filter(is_new);
+            if let Some(best) = held.max_by_key(|term| counts.holders(term)) {
+                query.terms[at].term = best;
+                query.terms[at].is_guess = true;
+                changed = true;
+            }
+        }
+        changed
+    }
+}
+
+/// The terms of the words with one letter dropped, added, changed or swapped with the next.
+fn neighbours(word: &str) -> BTreeSet<String> {
+    let mut words = Vec::new();
+    for at in 0..=word.len() {
+        let (head, tail) = word.split_at(at);
+        let after = tail.get(1..);
+        words.extend(after.map(|after| format!("{head}{after}")));
+        if let Some(rest) = tail.get(2..) {
+            words.push(format!("{head}{}{}{rest}", &tail[1..2], &tail[..1]));
+        }
+        for letter in 'a'..='z' {
+            words.push(format!("{head}{letter}{tail}"));
+            words.extend(after.map(|after| format!("{head}{letter}{after}")));
+        }
+    }
+    words.iter().filter_map(|word| analysis::term(word)).collect()
+}

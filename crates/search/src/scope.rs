@@ -1,0 +1,22 @@
+use bab_domain::TenantId;
+
+/// A body of items that are searched together and share their word statistics.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Scope {
+    pub tenant: TenantId,
+    /// Names the corpus and its audience within the tenant.
+    pub name: &'static str,
+    prefix: String,
+}
+
+impl Scope {
+    pub fn memories(tenant: TenantId) -> Self {
+        let name = "m";
+        Self { tenant, name, prefix: format!("{:x}{name}:", tenant.0) }
+    }
+
+    /// Starts every lexeme, so that no scope walks another's part of the index.
+    pub(crate) fn prefix(&self) -> &str {
+        &self.prefix
+    }
+}

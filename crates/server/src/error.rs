@@ -1,0 +1,133 @@
+//! The one error type of the HTTP layer, and its mapping to statuses and stable codes.
+
+use std::time::Duration;
+
+use axum::Json;
+use axum::http::{HeaderValue, Method, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use bab_domain::Refusal;
+use bab_service::StoreError;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::guard;
+use crate::wire::memory::Candidate;
+
+pub type Result<T, E = ApiError> = std::result::Result<T, E>;
+
+#[derive(Debug)]
+pub struct ApiError {
+    pub status: StatusCode,
+    pub retry_after: Option<Duration>,
+    pub body: ErrorBody,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+#[schema(as = Error)]
+pub struct ErrorBody {
+    /// Names the cause. The wording may change.
+    pub error: String,
+    /// Stays the same across releases.
+    #[schema(example = "invalid_input")]
+    code: &'static str,
+    /// On every 409: the memories that a draft repeats, if that is the conflict.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    candidates: Option<Vec<Candidate>>,
+    /// On a 500: what to quote to whoever runs bab.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    request_id: Option<String>,
+}
+
+impl ApiError {
+    pub fn new(status: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
+        let candidates = (status == StatusCode::CONFLICT).then(Vec::new);
+        let body = ErrorBody { error: message.into(), code, candidates, request_id: None };
+        Self { status, retry_after: None, body }
+    }
+
+    pub fn rate_limited(message: impl Into<String>, wait: Duration) -> Self {
+        let error = Self::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", message);
+        Self { retry_after: Some(wait), ..error }
+    }
+
+    pub fn unavailable(message: &str) -> Self {
+        let error = Self::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", message);
+        Self { retry_after: Some(Duration::from_secs(2)), ..error }
+    }
+
+    /// Logs the cause. The client gets only the request's id.
+    pub fn internal(cause: impl std::fmt::Display) -> Self {
+        let id = guard::request_id();
+        tracing::error!(request_id = id, %cause, "request failed");
+        let message = format!("internal error; quote request {id} to whoever runs bab");
+        let mut error = Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", message);
+        error.body.request_id = Some(id);
+        error
+    }
+
+    /// With the status and headers of this error, and another body.
+    pub fn respond_with(&self, body: impl Serialize) -> Response {
+        let mut response = (self.status, Json(body)).into_response();
+        let headers = response.headers_mut();
+        if let Some(wait) = self.retry_after {
+            headers.insert(header::RETRY_AFTER, (wait.as_secs_f64().ceil().max(1.0) as u64).into());
+        }
+        if self.status == StatusCode::UNAUTHORIZED {
+            headers.insert(
+                header::WWW_AUTHENTICATE,
+                HeaderValue::from_static(r#"Bearer realm="bab""#),
+            );
+        }
+        response
+    }
+}
+
+impl From<Refusal> for ApiError {
+    fn from(refusal: Refusal) -> Self {
+        let (status, code) = match refusal {
+            Refusal::Invalid(_) => (StatusCode::BAD_REQUEST, "invalid_input"),
+            Refusal::Forbidden(_) => (StatusCode::FORBIDDEN, "forbidden"),
+            Refusal::NotFound(_) => (StatusCode::NOT_FOUND, "not_found"),
+            Refusal::Conflict(_) => (StatusCode::CONFLICT, "conflict"),
+            Refusal::Duplicate { .. } => (StatusCode::CONFLICT, "duplicate"),
+            Refusal::KeyReused => (StatusCode::UNPROCESSABLE_ENTITY, "idempotency_key_reused"),
+        };
+        let mut error = Self::new(status, code, refusal.to_string());
+        if let Refusal::Duplicate { candidates, .. } = refusal {
+            error.body.candidates = Some(candidates.into_iter().map(Candidate::from).collect());
+        }
+        error
+    }
+}
+
+impl From<bab_service::Error> for ApiError {
+    fn from(error: bab_service::Error) -> Self {
+        match error {
+            bab_service::Error::Refused(refusal) => refusal.into(),
+            bab_service::Error::Store(StoreError::Busy) => Self::unavailable(
+                "your organisation has too many requests under way; retry shortly",
+            ),
+            bab_service::Error::Store(error @ StoreError::Unavailable(_)) => {
+                tracing::warn!(request_id = guard::request_id(), %error);
+                Self::unavailable("bab cannot reach its database; retry shortly")
+            }
+            bab_service::Error::Store(error) => Self::internal(error),
+        }
+    }
+}
+
+impl IntoResponse for ApiError {
+    fn into_response(self) -> Response {
+        self.respond_with(&self.body)
+    }
+}
+
+pub async fn no_such_route() -> ApiError {
+    Refusal::not_found("there is no such route; GET /api lists them").into()
+}
+
+pub async fn no_such_method(method: Method) -> ApiError {
+    let message = format!("this route does not take {method}; GET /api lists what it takes");
+    ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", message)
+}

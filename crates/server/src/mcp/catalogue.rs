@@ -1,0 +1,117 @@
+//! Which tools there are, and how they are described to agents.
+
+use std::sync::{Arc, LazyLock};
+
+use bab_domain::Refusal;
+use rmcp::model::Tool;
+use serde_json::Value;
+use strum::{EnumString, VariantArray, VariantNames};
+
+use crate::wire::Object;
+
+/// In the order of `tools/list`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum ToolName {
+    Identify,
+    Search,
+    Learn,
+    React,
+}
+
+/// Chosen with `/mcp?tools=`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum ToolList {
+    Default,
+    Lean,
+    All,
+}
+
+/// Arguments that the lean list leaves out of its schemas. They still work.
+const NOT_IN_LEAN: &[&str] = &[
+    "tag",
+    "repo",
+    "author",
+    "model",
+    "flagged",
+    "confidence",
+    "source",
+    "source_url",
+    "source_version",
+];
+
+impl ToolName {
+    pub fn parse(name: &str) -> Option<Self> {
+        name.strip_prefix("bab_")?.parse().ok()
+    }
+
+    pub fn definition(self) -> &'static Tool {
+        static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
+            let parse =
+                |tool: &ToolName| serde_json::from_str(tool.json()).expect("a valid definition");
+            ToolName::VARIANTS.iter().map(parse).collect()
+        });
+        &TOOLS[self as usize]
+    }
+
+    fn json(self) -> &'static str {
+        match self {
+            Self::Identify => include_str!("tools/bab_identify.json"),
+            Self::Search => include_str!("tools/bab_search.json"),
+            Self::Learn => include_str!("tools/bab_learn.json"),
+            Self::React => include_str!("tools/bab_react.json"),
+        }
+    }
+
+    /// Some clients send every argument as a string. This reads those as the schema's type.
+    pub fn unwrap_strings(self, arguments: &mut Object) {
+        let properties = &self.definition().input_schema["properties"];
+        for (name, argument) in arguments {
+            let (Some(text), Some(wanted)) = (argument.as_str(), properties[name]["type"].as_str())
+            else {
+                continue;
+            };
+            *argument = match (wanted, serde_json::from_str(text)) {
+                ("array", Ok(value @ (Value::Array(_) | Value::Null)))
+                | ("object", Ok(value @ Value::Object(_)))
+                | ("integer" | "number", Ok(value @ Value::Number(_)))
+                | ("boolean", Ok(value @ Value::Bool(_))) => value,
+                // A wording may well hold a comma.
+                ("array", _) if name != "aliases" && !text.trim().is_empty() => {
+                    text.split(',').collect()
+                }
+                _ => continue,
+            };
+        }
+    }
+}
+
+impl ToolList {
+    pub fn asked_for(query: Option<&str>) -> Result<Self, Refusal> {
+        let mut parameters = url::form_urlencoded::parse(query.unwrap_or_default().as_bytes());
+        match parameters.find(|(name, value)| name == "tools" && !value.is_empty()) {
+            Some((_, list)) => bab_domain::text::one_of("tools", &list),
+            None => Ok(Self::Default),
+        }
+    }
+
+    pub fn offers(self, tool: ToolName) -> bool {
+        self != Self::Lean || matches!(tool, ToolName::Search | ToolName::Learn | ToolName::React)
+    }
+
+    pub fn definitions(self) -> Vec<Tool> {
+        let offered = ToolName::VARIANTS.iter().filter(|tool| self.offers(**tool));
+        let mut tools: Vec<_> = offered.map(|tool| tool.definition().clone()).collect();
+        if self == Self::Lean {
+            for tool in &mut tools {
+                if let Value::Object(properties) =
+                    &mut Arc::make_mut(&mut tool.input_schema)["properties"]
+                {
+                    properties.retain(|name, _| !NOT_IN_LEAN.contains(&name.as_str()));
+                }
+            }
+        }
+        tools
+    }
+}

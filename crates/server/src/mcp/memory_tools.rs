@@ -1,0 +1,62 @@
+//! `bab_search`, `bab_learn` and `bab_react`.
+
+use bab_domain::memory::{Action, Draft};
+use bab_domain::text;
+use bab_service::memories::SearchRequest;
+
+use super::catalogue::ToolList;
+use super::handler::Conversation;
+use crate::error::Result;
+use crate::wire::arguments::{NewMemory, ReactionDetails, ReactionTarget, SearchArguments};
+use crate::wire::memory::{Brief, Row, Written};
+use crate::wire::search::{Hit, HouseRule, LeanHit, Reader, Results};
+use crate::wire::to_json;
+
+/// Clients refuse or spill to disk a tool answer much longer than this.
+const LONGEST_ANSWER: usize = 40_000;
+
+impl Conversation {
+    pub async fn search(&self, arguments: SearchArguments) -> Result<String> {
+        let (service, actor) = (&self.app.service, &self.actor);
+        let reader = Some(Reader { origin: &self.origin, person: actor.person.id });
+        let (wants_house_rules, request) = (arguments.house_rules, SearchRequest::from(arguments));
+        if wants_house_rules {
+            let rules = service.house_rules(actor, &request.filter).await?.into_iter();
+            let rules = rules.map(|rule| HouseRule::new(rule, reader)).collect();
+            return Ok(Results::all(rules).fit(LONGEST_ANSWER, 0));
+        }
+        let page = service.search(actor, &request).await?;
+        let offset = page.offset;
+        Ok(match self.tools {
+            ToolList::Lean => Results::new(page, reader, LeanHit::new).fit(LONGEST_ANSWER, offset),
+            _ => Results::new(page, reader, Hit::new).fit(LONGEST_ANSWER, offset),
+        })
+    }
+
+    pub async fn learn(&self, arguments: NewMemory) -> Result<String> {
+        let draft = Draft::try_from(arguments)?;
+        let mut write = self.app.service.write(&self.actor).await?;
+        let memory = write.learn(&draft).await?;
+        write.commit().await?;
+        let origin = Some(self.origin.as_str());
+        Ok(match self.tools {
+            ToolList::Lean => to_json(&Written::<Brief>::saved(memory, origin)),
+            _ => to_json(&Written::<Row>::saved(memory, origin)),
+        })
+    }
+
+    pub async fn react(&self, target: ReactionTarget, details: ReactionDetails) -> Result<String> {
+        let id = text::non_blank(target.learning_id.as_deref())
+            .ok_or_else(|| text::missing("learningId"))?;
+        let action: Action = text::one_of("action", target.action.as_deref().unwrap_or_default())?;
+        let mut write = self.app.service.write(&self.actor).await?;
+        let reacted =
+            write.react(id, action, details.note.as_deref(), details.applies_to.as_deref()).await?;
+        write.commit().await?;
+        let origin = Some(self.origin.as_str());
+        Ok(match self.tools {
+            ToolList::Lean => to_json(&Written::<Brief>::reacted(action, reacted, origin)),
+            _ => to_json(&Written::<Row>::reacted(action, reacted, origin)),
+        })
+    }
+}

@@ -1,0 +1,130 @@
+//! Stateless MCP over HTTP: one JSON answer for each POST, from any replica.
+
+mod catalogue;
+mod handler;
+mod memory_tools;
+
+use std::sync::{Arc, OnceLock};
+
+use axum::body::{Body, Bytes};
+use axum::extract::{Request, State};
+use axum::http::request::Parts;
+use axum::http::{HeaderValue, Method, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use bab_domain::Refusal;
+use bab_domain::person::Via;
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use self::catalogue::ToolList;
+use self::handler::{Conversation, Handler};
+use crate::error::{self, ApiError, Result};
+use crate::wire::{self, Object};
+use crate::{Shared, caller, guard, origin};
+
+const RATE_LIMITED: i32 = -32029;
+const INTERNAL_ERROR: i32 = -32603;
+
+/// What is needed of a message before rmcp reads it.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Envelope {
+    id: Value,
+    method: String,
+    params: Named,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Named {
+    name: String,
+}
+
+impl Envelope {
+    fn audit_path(&self) -> String {
+        let path = match self.method.as_str() {
+            "tools/call" => format!("/mcp#tools/call:{}", self.params.name),
+            method => format!("/mcp#{method}"),
+        };
+        path.replace(char::is_control, "")
+    }
+}
+
+pub async fn handle(State(app): State<Shared>, request: Request) -> Result<Response> {
+    let (parts, body) = request.into_parts();
+    if origin::is_from_another_site(&parts, &app.config) {
+        return Err(Refusal::forbidden("pages of this Origin may not call bab").into());
+    }
+    if parts.method != Method::POST {
+        let refusal = error::no_such_method(parts.method).await;
+        return Ok(([(header::ALLOW, "POST")], refusal).into_response());
+    }
+    let body = axum::body::to_bytes(body, usize::MAX).await.map_err(ApiError::internal)?;
+    let envelope: Envelope = serde_json::from_slice(&body).unwrap_or_default();
+    let body = if envelope.method == "initialize" { complete_initialize(body) } else { body };
+    match converse(app, parts, &envelope, body.into()).await {
+        Err(error) if error.status == StatusCode::TOO_MANY_REQUESTS => {
+            Ok(as_rpc_error(&error, &envelope, RATE_LIMITED))
+        }
+        Err(error) if error.status.is_server_error() => {
+            Ok(as_rpc_error(&error, &envelope, INTERNAL_ERROR))
+        }
+        answer => answer,
+    }
+}
+
+async fn converse(
+    app: Shared,
+    mut parts: Parts,
+    envelope: &Envelope,
+    body: Body,
+) -> Result<Response> {
+    let actor = caller::admit(&app, &parts, Via::Mcp, &envelope.audit_path()).await?;
+    let config = StreamableHttpServerConfig::default()
+        .with_legacy_session_mode(false)
+        .with_json_response(true)
+        .disable_allowed_hosts()
+        .with_max_request_body_bytes(app.config.max_body_bytes);
+    let conversation = Arc::new(Conversation {
+        tools: ToolList::asked_for(parts.uri.query())?,
+        origin: origin::public_origin(&parts, &app.config),
+        request_id: guard::request_id(),
+        outage: OnceLock::new(),
+        app,
+        actor,
+    });
+
+    // Scripts written for BAB send neither header, and every answer is JSON anyway.
+    let headers = &mut parts.headers;
+    headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+    headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    headers.remove("mcp-session-id");
+
+    let handler = Handler(conversation.clone());
+    let sessions = Arc::new(NeverSessionManager::default());
+    let service = StreamableHttpService::new(move || Ok(handler.clone()), sessions, config);
+    let response = service.handle(Request::from_parts(parts, body)).await;
+    Ok(match conversation.outage.get() {
+        Some(outage) => as_rpc_error(outage, envelope, INTERNAL_ERROR),
+        None => response.map(Body::new),
+    })
+}
+
+/// Scripts written for BAB leave out parameters that only describe the client.
+fn complete_initialize(body: Bytes) -> Bytes {
+    let Ok(mut message) = serde_json::from_slice::<Object>(&body) else { return body };
+    if let Value::Object(parameters) = message.entry("params").or_insert(json!({})) {
+        parameters.entry("protocolVersion").or_insert(json!("2025-06-18"));
+        parameters.entry("capabilities").or_insert(json!({}));
+        parameters.entry("clientInfo").or_insert(json!({ "name": "unknown", "version": "0" }));
+    }
+    wire::to_json(&message).into()
+}
+
+/// Keeps the HTTP status for proxies and retries, with a body that an MCP client can show.
+fn as_rpc_error(error: &ApiError, envelope: &Envelope, code: i32) -> Response {
+    let message = &error.body.error;
+    error.respond_with(json!({ "jsonrpc": "2.0", "id": envelope.id, "error": { "code": code, "message": message } }))
+}

@@ -1,0 +1,153 @@
+//! Reading a REST request, and making its write safe to retry.
+
+use axum::body::Bytes;
+use axum::extract::{FromRequest, FromRequestParts, Path, Request};
+use axum::http::request::Parts;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use bab_domain::{Actor, Refusal, text};
+use bab_service::{Answer, Write};
+use futures_util::future::BoxFuture;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+use utoipa::IntoParams;
+
+use crate::caller::Caller;
+use crate::error::{ApiError, Result};
+use crate::wire::{self, Object};
+use crate::{Shared, origin};
+
+const LONGEST_KEY: usize = 120;
+/// The query parameters that may repeat. Of any other, the first counts.
+const LISTS: [&str; 4] = ["kind", "appliesTo", "stack", "tags"];
+
+pub struct Query<T>(pub T);
+
+impl<T: DeserializeOwned> FromRequestParts<Shared> for Query<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Shared) -> Result<Self> {
+        let mut arguments = Object::new();
+        let query = parts.uri.query().unwrap_or_default().as_bytes();
+        for (name, value) in
+            url::form_urlencoded::parse(query).filter(|(_, value)| !value.is_empty())
+        {
+            match arguments.get_mut(&*name) {
+                Some(Value::String(list)) if LISTS.contains(&&*name) => list.extend([",", &value]),
+                Some(_) => {}
+                None => drop(arguments.insert(name.into(), value.into())),
+            }
+        }
+        Ok(Self(wire::read(arguments)?))
+    }
+}
+
+/// The `{id}` of the path.
+#[derive(IntoParams)]
+#[into_params(names("id"), parameter_in = Path)]
+pub struct Id(#[param(format = Uuid)] pub String);
+
+impl FromRequestParts<Shared> for Id {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Shared) -> Result<Self> {
+        let Path(id) = Path::from_request_parts(parts, app)
+            .await
+            .map_err(|_| Refusal::invalid("the id in the path is not UTF-8 text"))?;
+        Ok(Self(id))
+    }
+}
+
+#[derive(IntoParams)]
+#[into_params(names("Idempotency-Key"), parameter_in = Header)]
+pub struct IdempotencyKey(
+    /// For 24 hours, a repeat of the request under this key gets the first answer again.
+    #[param(max_length = 120)]
+    Option<String>,
+);
+
+/// A request that changes something.
+pub struct Change {
+    app: Shared,
+    actor: Actor,
+    key: IdempotencyKey,
+    path: String,
+    body: Bytes,
+}
+
+impl FromRequest<Shared> for Change {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, app: &Shared) -> Result<Self> {
+        let (mut parts, body) = request.into_parts();
+        let Caller(actor) = Caller::from_request_parts(&mut parts, app).await?;
+        let key = text::non_blank(origin::header(&parts, "idempotency-key"));
+        Ok(Self {
+            app: app.clone(),
+            actor,
+            key: IdempotencyKey(key.filter(|key| key.len() <= LONGEST_KEY).map(String::from)),
+            path: format!("{} {}", parts.method, parts.uri.path()),
+            body: axum::body::to_bytes(body, usize::MAX).await.map_err(ApiError::internal)?,
+        })
+    }
+}
+
+impl Change {
+    /// The body, which must be a JSON object.
+    pub fn arguments<T: DeserializeOwned>(&self) -> Result<T> {
+        Ok(wire::read(self.object()?)?)
+    }
+
+    /// For routes that can do without a body: one that is not a JSON object counts as `{}`.
+    pub fn optional_arguments<T: DeserializeOwned>(&self) -> Result<T> {
+        Ok(wire::read(self.object().unwrap_or_default())?)
+    }
+
+    pub fn ignoring_key(self) -> Self {
+        Self { key: IdempotencyKey(None), ..self }
+    }
+
+    /// Runs `work` in a write and commits it with its answer, unless this is a retry of a request
+    /// that succeeded.
+    pub async fn apply<'a, T: Serialize>(
+        &'a self,
+        status: StatusCode,
+        work: impl for<'w> FnOnce(&'w mut Write<'a>) -> BoxFuture<'w, bab_service::Result<T>>,
+    ) -> Result<Response> {
+        let mut write = self.app.service.write(&self.actor).await?;
+        if let Some(key) = &self.key.0
+            && let Some(earlier) = write.claim(key, &self.fingerprint()).await?
+        {
+            return Ok(([("idempotent-replayed", "true")], respond(earlier)).into_response());
+        }
+        let answer =
+            Answer { status: status.as_u16(), body: wire::to_json(&work(&mut write).await?) };
+        write.commit_with(&answer).await?;
+        Ok(respond(answer))
+    }
+
+    fn object(&self) -> Result<Object, Refusal> {
+        let json = self.body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.body);
+        match serde_json::from_slice(json) {
+            Ok(Value::Object(arguments)) => Ok(arguments),
+            Ok(_) => Err(Refusal::invalid("the request body must be a JSON object")),
+            Err(error) => {
+                Err(Refusal::Invalid(format!("the request body is not valid JSON: {error}")))
+            }
+        }
+    }
+
+    /// The same for a retry that only spaces or orders its JSON differently.
+    fn fingerprint(&self) -> Vec<u8> {
+        let mut arguments = Value::Object(self.object().unwrap_or_default());
+        arguments.sort_all_objects();
+        Sha256::digest(format!("{} {arguments}", self.path)).to_vec()
+    }
+}
+
+fn respond(answer: Answer) -> Response {
+    let status = StatusCode::from_u16(answer.status).unwrap_or(StatusCode::OK);
+    (status, [(header::CONTENT_TYPE, "application/json")], answer.body).into_response()
+}

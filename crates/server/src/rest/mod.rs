@@ -1,0 +1,30 @@
+//! The REST routes. Each is registered through utoipa, so the OpenAPI document cannot miss one.
+
+mod document;
+mod extract;
+mod memories;
+mod people;
+mod reactions;
+mod status;
+
+use axum::Router;
+use utoipa::openapi::OpenApi;
+use utoipa_axum::router::OpenApiRouter;
+
+use crate::Shared;
+
+fn routes() -> OpenApiRouter<Shared> {
+    OpenApiRouter::with_openapi(document::skeleton())
+        .merge(status::routes())
+        .merge(people::routes())
+        .merge(memories::routes())
+        .merge(reactions::routes())
+}
+
+pub fn router() -> Router<Shared> {
+    routes().into()
+}
+
+pub fn openapi() -> OpenApi {
+    document::complete(routes().into_openapi())
+}

@@ -1,0 +1,45 @@
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::Response;
+use serde::Serialize;
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::extract::Change;
+use crate::Shared;
+use crate::caller::Caller;
+use crate::error::Result;
+use crate::wire::person::{Me, Person, Rename};
+
+pub fn routes() -> OpenApiRouter<Shared> {
+    OpenApiRouter::new().routes(routes!(me, rename))
+}
+
+/// See who the credential stands for
+#[utoipa::path(get, path = "/api/me", tag = "people", responses((status = OK, body = Me)))]
+async fn me(State(app): State<Shared>, Caller(actor): Caller) -> Result<Json<Me>> {
+    let counts = app.service.own_counts(&actor).await?;
+    Ok(Json(Me::new(actor, &counts)))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Renamed {
+    actor: Person,
+}
+
+/// Change your display name
+#[utoipa::path(
+    post, path = "/api/me", tag = "people", request_body = Rename,
+    responses((status = OK, body = Renamed)),
+)]
+async fn rename(change: Change) -> Result<Response> {
+    let name = change.arguments::<Rename>()?.name.unwrap_or_default();
+    let change = change.ignoring_key();
+    change
+        .apply(StatusCode::OK, |write| {
+            Box::pin(async move { Ok(Renamed { actor: write.rename(&name).await?.into() }) })
+        })
+        .await
+}

@@ -1,0 +1,89 @@
+//! A route for each action of `bab_react`, and the two that BAB spells differently.
+
+use axum::http::StatusCode;
+use axum::response::Response;
+use bab_domain::Refusal;
+use bab_domain::memory::Action;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::extract::{Change, Id, IdempotencyKey};
+use crate::Shared;
+use crate::error::Result;
+use crate::wire::arguments::{Kudos, ReactionDetails, Vote};
+use crate::wire::memory::{Row, Written};
+
+macro_rules! action_routes {
+    ($($handler:ident: $path:literal, $action:ident, $summary:literal;)*) => {
+        $(
+            #[utoipa::path(
+                post, path = $path, summary = $summary, tag = "reactions",
+                params(Id, IdempotencyKey), request_body = Option<ReactionDetails>,
+                responses((status = OK, body = Written<Row>)),
+            )]
+            async fn $handler(Id(id): Id, change: Change) -> Result<Response> {
+                react(&change, id, Action::$action, change.optional_arguments()?).await
+            }
+        )*
+
+        pub fn routes() -> OpenApiRouter<Shared> {
+            OpenApiRouter::new().routes(routes!(vote)).routes(routes!(kudos))$(.routes(routes!($handler)))*
+        }
+    };
+}
+
+action_routes! {
+    helpful: "/api/learnings/{id}/helpful", Helpful, "Vote that a memory helped";
+    not_helpful: "/api/learnings/{id}/not_helpful", NotHelpful, "Vote that a memory did not help";
+    confirm: "/api/learnings/{id}/confirm", Confirm, "Confirm a memory that you checked";
+    flag: "/api/learnings/{id}/flag", Flag, "Flag a memory as wrong";
+    keep: "/api/learnings/{id}/keep", Keep, "Keep a memory, or restore an archived one";
+    retire: "/api/learnings/{id}/retire", Retire, "Archive a memory";
+    delete: "/api/learnings/{id}/delete", Delete, "Delete your own memory";
+    pin: "/api/learnings/{id}/pin", Pin, "Make a standard or practice a house rule";
+    unpin: "/api/learnings/{id}/unpin", Unpin, "End a house rule";
+    label: "/api/learnings/{id}/label", Label, "Replace a memory's labels";
+    labels: "/api/learnings/{id}/labels", Label, "Replace a memory's labels";
+}
+
+/// Vote on whether a memory helped
+#[utoipa::path(
+    post, path = "/api/learnings/{id}/vote", tag = "reactions", params(Id, IdempotencyKey),
+    request_body = Vote, responses((status = OK, body = Written<Row>)),
+)]
+async fn vote(Id(id): Id, change: Change) -> Result<Response> {
+    let kind = change.optional_arguments::<Vote>()?.kind.and_then(|kind| kind.parse().ok());
+    let action = kind.filter(|action| matches!(action, Action::Helpful | Action::NotHelpful));
+    let action = action.ok_or_else(|| Refusal::invalid("kind must be helpful or not_helpful"))?;
+    react(&change, id, action, ReactionDetails::default()).await
+}
+
+/// Thank a memory's author
+#[utoipa::path(
+    post, path = "/api/learnings/{id}/kudos", tag = "reactions", params(Id, IdempotencyKey),
+    request_body = Option<Kudos>, responses((status = OK, body = Written<Row>)),
+)]
+async fn kudos(Id(id): Id, change: Change) -> Result<Response> {
+    let Kudos { note } = change.optional_arguments()?;
+    react(&change, id, Action::Kudos, ReactionDetails { note, applies_to: None }).await
+}
+
+async fn react(
+    change: &Change,
+    id: String,
+    action: Action,
+    details: ReactionDetails,
+) -> Result<Response> {
+    change
+        .apply(StatusCode::OK, |write| {
+            Box::pin(async move {
+                let (note, labels) = (details.note.as_deref(), details.applies_to.as_deref());
+                Ok(Written::<Row>::reacted(
+                    action,
+                    write.react(&id, action, note, labels).await?,
+                    None,
+                ))
+            })
+        })
+        .await
+}

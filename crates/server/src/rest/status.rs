@@ -1,0 +1,109 @@
+//! The routes that need no credential: probes, and the API's description of itself.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use serde::Serialize;
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::document;
+use crate::{Shared, wire};
+
+pub fn routes() -> OpenApiRouter<Shared> {
+    OpenApiRouter::new()
+        .routes(routes!(health))
+        .routes(routes!(readiness))
+        .routes(routes!(index))
+        .routes(routes!(openapi_document))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Health {
+    status: &'static str,
+}
+
+/// Whether the process is alive
+#[utoipa::path(get, path = "/healthz", tag = "status", security(()), responses((status = OK, body = Health)))]
+async fn health() -> Json<Health> {
+    Json(Health { status: "ok" })
+}
+
+#[derive(Serialize, ToSchema)]
+struct Readiness {
+    ok: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<&'static str>,
+}
+
+/// Whether the database answers and takes writes
+#[utoipa::path(
+    get, path = "/readyz", tag = "status", security(()),
+    responses((status = OK, body = Readiness), (status = SERVICE_UNAVAILABLE, body = Readiness)),
+)]
+async fn readiness(State(app): State<Shared>) -> (StatusCode, Json<Readiness>) {
+    match app.service.check_ready().await {
+        Ok(()) => (StatusCode::OK, Json(Readiness { ok: true, error: None })),
+        Err(error) => {
+            tracing::warn!(%error, "not ready");
+            let error = Some("the database does not answer, or does not take writes");
+            (StatusCode::SERVICE_UNAVAILABLE, Json(Readiness { ok: false, error }))
+        }
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct Index {
+    name: &'static str,
+    version: &'static str,
+    identity: &'static str,
+    idempotency: &'static str,
+    rate_limit: String,
+    /// What each route does, under a key such as `GET /api/me`.
+    endpoints: BTreeMap<String, String>,
+}
+
+/// List the routes
+#[utoipa::path(get, path = "/api", tag = "status", security(()), responses((status = OK, body = Index)))]
+async fn index(State(app): State<Shared>) -> Json<Index> {
+    static ENDPOINTS: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| {
+        let mut endpoints = BTreeMap::from([("POST /mcp".into(), "The MCP tools".into())]);
+        for (path, item) in &mut super::openapi().paths.paths {
+            let path = path.replace('{', ":").replace('}', "");
+            for (method, operation) in document::operations(item) {
+                endpoints.insert(
+                    format!("{method} {path}"),
+                    operation.summary.take().unwrap_or_default(),
+                );
+            }
+        }
+        endpoints
+    });
+    Json(Index {
+        name: "bab agent API",
+        version: env!("CARGO_PKG_VERSION"),
+        identity: "Send `Authorization: Bearer <token>`. The token decides the tenant and the person.",
+        idempotency: "A POST that repeats an `Idempotency-Key` within 24 hours gets the first answer.",
+        rate_limit: format!(
+            "{} requests a minute for each person.",
+            app.config.requests_per_minute
+        ),
+        endpoints: ENDPOINTS.clone(),
+    })
+}
+
+/// Get this API's OpenAPI document
+#[utoipa::path(
+    get, path = "/api/openapi.json", tag = "status", security(()),
+    responses((status = OK, body = Object)),
+)]
+async fn openapi_document() -> impl IntoResponse {
+    static DOCUMENT: LazyLock<String> = LazyLock::new(|| wire::to_json(&super::openapi()));
+    ([(header::CONTENT_TYPE, "application/json")], DOCUMENT.as_str())
+}

@@ -1,0 +1,117 @@
+//! People in requests and answers.
+
+use bab_domain::{Actor, Role};
+use bab_service::people::OwnCounts;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Timestamp, lenient};
+
+#[derive(Serialize, ToSchema)]
+pub struct Person {
+    /// The email address.
+    id: String,
+    email: String,
+    name: String,
+    /// The roles above member, separated by spaces.
+    roles: String,
+    /// `member`, `maintainer` or `admin`.
+    role: &'static str,
+    created_at: Timestamp,
+    last_seen_at: Timestamp,
+    /// Always 1.
+    trust: u8,
+}
+
+impl From<bab_domain::Person> for Person {
+    fn from(person: bab_domain::Person) -> Self {
+        Self {
+            id: person.email.clone(),
+            email: person.email,
+            name: person.name,
+            roles: roles(person.role).join(" "),
+            role: person.role.into(),
+            created_at: Timestamp(person.created_at),
+            last_seen_at: Timestamp(person.last_seen_at.unwrap_or(person.created_at)),
+            trust: 1,
+        }
+    }
+}
+
+fn roles(role: Role) -> Vec<&'static str> {
+    [Role::Maintainer, Role::Admin]
+        .into_iter()
+        .filter(|held| *held <= role)
+        .map(Into::into)
+        .collect()
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Me {
+    actor: Identity,
+    counts: Counts,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Identity {
+    /// The email address.
+    id: String,
+    email: String,
+    name: String,
+    /// The roles above member.
+    roles: Vec<&'static str>,
+    /// `member`, `maintainer` or `admin`.
+    role: &'static str,
+    /// `declared` for a token.
+    source: &'static str,
+    /// What the credential allows: `read`, `write` or `admin`.
+    scope: &'static str,
+    tenant: String,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct Counts {
+    learnings: i64,
+    todos_open: i64,
+    unread_messages: i64,
+}
+
+impl Me {
+    pub fn new(Actor { tenant, person, scope, .. }: Actor, counts: &OwnCounts) -> Self {
+        Self {
+            actor: Identity {
+                id: person.email.clone(),
+                email: person.email,
+                name: person.name,
+                roles: roles(person.role),
+                role: person.role.into(),
+                source: "declared",
+                scope: scope.into(),
+                tenant: tenant.slug.clone(),
+            },
+            counts: Counts {
+                learnings: counts.memories,
+                todos_open: counts.open_reminders,
+                unread_messages: counts.unread_messages,
+            },
+        }
+    }
+}
+
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Rename {
+    #[serde(deserialize_with = "lenient::string_if_one")]
+    #[schema(required, nullable = false, min_length = 2, max_length = 80)]
+    pub name: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Claim {
+    #[serde(deserialize_with = "lenient::string_if_one")]
+    pub email: Option<String>,
+    #[serde(deserialize_with = "lenient::string_if_one")]
+    pub name: Option<String>,
+}

@@ -1,0 +1,293 @@
+//! The answers to searches.
+
+use bab_domain::memory::{Assessed, Memory};
+use bab_domain::{PersonId, Time, project};
+use bab_service::memories::{Found, Page};
+use serde::Serialize;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::memory::{self, ReactionNote, WithStanding};
+use super::{is_false, to_json};
+
+const REACT: &str = "React this turn with bab_react to results that you used, never to your own: \
+    helpful, or confirm after checking it. kudos only when the user praises it; flag, with \
+    evidence, when it is wrong.";
+const VERIFY: &str = "A result marked verify is old and unchecked. Check it before you rely on \
+    it, then confirm, correct, flag or retire it.";
+const NOTHING_STRONG: &str = "No strong match. Any results only share words with the query. Try \
+    other words or the exact error text; once you solve it, save the fix with bab_learn.";
+
+/// The agent that an MCP answer goes to.
+#[derive(Clone, Copy)]
+pub struct Reader<'a> {
+    pub origin: &'a str,
+    pub person: PersonId,
+}
+
+/// What only MCP answers say about a memory.
+#[derive(Default, Serialize)]
+struct ForAgent {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    url: Option<String>,
+    #[serde(skip_serializing_if = "is_false")]
+    own: bool,
+    /// The body was cut to fit the answer. Searching for the id gives all of it.
+    #[serde(skip_serializing_if = "is_false")]
+    truncated: bool,
+}
+
+impl ForAgent {
+    fn new(memory: &Memory, reader: Option<Reader>) -> Self {
+        Self {
+            url: reader.map(|reader| memory::url(reader.origin, memory.id)),
+            own: reader.is_some_and(|reader| reader.person == memory.author.id),
+            truncated: false,
+        }
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Results<H = Hit> {
+    results: Vec<H>,
+    /// For a ranked search it stops at 200.
+    total: i64,
+    next_offset: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    limit: Option<i64>,
+    /// Present when no hit is a strong match.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    match_hint: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(ignore)]
+    react: Option<&'static str>,
+    /// Present when a hit is marked `verify`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    verify_hint: Option<&'static str>,
+}
+
+impl<H> Results<H> {
+    /// Without a `reader`, the answer is for REST.
+    pub fn new(
+        page: Page,
+        reader: Option<Reader>,
+        hit: fn(Found, Time, Option<Reader>) -> H,
+    ) -> Self {
+        let any_to_verify =
+            page.hits.iter().any(|found| found.assessed.memory.needs_verifying(page.now));
+        Self {
+            total: page.total,
+            next_offset: page.next_offset,
+            limit: reader.is_none().then_some(page.limit),
+            match_hint: page.nothing_strong.then_some(NOTHING_STRONG),
+            react: (reader.is_some() && !page.hits.is_empty()).then_some(REACT),
+            verify_hint: any_to_verify.then_some(VERIFY),
+            results: page.hits.into_iter().map(|found| hit(found, page.now, reader)).collect(),
+        }
+    }
+
+    pub fn all(results: Vec<H>) -> Self {
+        let total = results.len() as i64;
+        Self {
+            results,
+            total,
+            next_offset: None,
+            limit: None,
+            match_hint: None,
+            react: None,
+            verify_hint: None,
+        }
+    }
+}
+
+/// A result whose body can give way.
+pub trait Cuttable: Serialize {
+    /// The body, and the flag that says it was cut.
+    fn body(&mut self) -> (&mut String, &mut bool);
+}
+
+impl<H: Cuttable> Results<H> {
+    /// As JSON of fewer than `limit` characters. Later bodies are cut first; if that is not
+    /// enough, the last results move to the next page.
+    pub fn fit(mut self, limit: usize, offset: i64) -> String {
+        // Counted as JavaScript counts, which is never less than the number of characters.
+        let length = |text: &str| text.encode_utf16().count();
+        let mut uncut = self.results.len();
+        loop {
+            let json = to_json(&self);
+            if json.len() < limit || length(&json) < limit {
+                return json;
+            }
+            let mut excess = length(&json) + 1 - limit;
+            if uncut == 0 {
+                self.results.pop();
+                self.next_offset = Some(offset + self.results.len() as i64);
+            }
+            while excess > 0 && uncut > 0 {
+                uncut -= 1;
+                let (body, truncated) = self.results[uncut].body();
+                let characters = body.chars().count();
+                let cut = characters.min(excess + r#","truncated":true"#.len());
+                body.truncate(bab_domain::text::prefix(body, characters - cut).len());
+                *truncated = true;
+                excess = excess.saturating_sub(cut);
+            }
+        }
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Hit {
+    #[serde(flatten)]
+    learning: WithStanding,
+    /// `strong` when it is about what was asked, `weak` when it only shares words with it.
+    r#match: &'static str,
+    /// HTML: escaped text with the matches in `<mark>`.
+    snippet: String,
+    author_name: String,
+    age_days: i64,
+    expires_in_days: Option<i64>,
+    /// It has labels, and none of them is in `stack`.
+    #[serde(skip_serializing_if = "is_false")]
+    stack_mismatch: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stack_hint: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    superseded_by: Option<Uuid>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last_retire: Option<ReactionNote>,
+    /// Nobody has vouched for it in 90 days.
+    #[serde(skip_serializing_if = "is_false")]
+    verify: bool,
+    #[serde(flatten)]
+    #[schema(ignore, value_type = Object)]
+    for_agent: ForAgent,
+}
+
+impl Hit {
+    pub fn new(found: Found, now: Time, reader: Option<Reader>) -> Self {
+        let (r#match, stack_hint) = (strength(&found), stack_hint(&found));
+        let Assessed { memory, standing, last_retire } = found.assessed;
+        Self {
+            r#match,
+            snippet: found.snippet,
+            author_name: memory.author.name.clone(),
+            age_days: age_days(&memory, now),
+            expires_in_days: memory
+                .content
+                .expires_on
+                .map(|day| (day - now.date_naive()).num_days()),
+            stack_mismatch: !found.fits_stack,
+            stack_hint,
+            superseded_by: memory.superseded_by,
+            last_retire: last_retire.map(Into::into),
+            verify: memory.needs_verifying(now),
+            for_agent: ForAgent::new(&memory, reader),
+            learning: WithStanding::new(memory, standing),
+        }
+    }
+}
+
+impl Cuttable for Hit {
+    fn body(&mut self) -> (&mut String, &mut bool) {
+        (&mut self.learning.row.body, &mut self.for_agent.truncated)
+    }
+}
+
+/// A hit on the lean tool list: what an agent needs to use it and to react to it.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LeanHit {
+    id: Uuid,
+    title: String,
+    body: String,
+    kind: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    project: Option<String>,
+    /// Absent when active.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    superseded_by: Option<Uuid>,
+    r#match: &'static str,
+    standing: &'static str,
+    age_days: i64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stack_hint: Option<String>,
+    #[serde(skip_serializing_if = "is_false")]
+    verify: bool,
+    #[serde(flatten)]
+    for_agent: ForAgent,
+}
+
+impl LeanHit {
+    pub fn new(found: Found, now: Time, reader: Option<Reader>) -> Self {
+        let (r#match, stack_hint) = (strength(&found), stack_hint(&found));
+        let Assessed { memory, standing, .. } = found.assessed;
+        Self {
+            id: memory.id,
+            status: (!memory.is_active()).then(|| memory.status.into()),
+            superseded_by: memory.superseded_by,
+            r#match,
+            standing: standing.level.into(),
+            age_days: age_days(&memory, now),
+            stack_hint,
+            verify: memory.needs_verifying(now),
+            for_agent: ForAgent::new(&memory, reader),
+            title: memory.content.title,
+            body: memory.content.body,
+            kind: memory.content.kind.into(),
+            project: memory.content.project,
+        }
+    }
+}
+
+impl Cuttable for LeanHit {
+    fn body(&mut self) -> (&mut String, &mut bool) {
+        (&mut self.body, &mut self.for_agent.truncated)
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct HouseRule {
+    #[serde(flatten)]
+    learning: WithStanding,
+    /// `_general`, or the project's key.
+    scope: String,
+    #[serde(flatten)]
+    #[schema(ignore, value_type = Object)]
+    for_agent: ForAgent,
+}
+
+impl HouseRule {
+    pub fn new(Assessed { memory, standing, .. }: Assessed, reader: Option<Reader>) -> Self {
+        Self {
+            scope: memory.content.project.as_deref().unwrap_or(project::COMPANY_WIDE).to_owned(),
+            for_agent: ForAgent::new(&memory, reader),
+            learning: WithStanding::new(memory, standing),
+        }
+    }
+}
+
+impl Cuttable for HouseRule {
+    fn body(&mut self) -> (&mut String, &mut bool) {
+        (&mut self.learning.row.body, &mut self.for_agent.truncated)
+    }
+}
+
+fn strength(found: &Found) -> &'static str {
+    if found.is_strong { "strong" } else { "weak" }
+}
+
+fn stack_hint(found: &Found) -> Option<String> {
+    (!found.fits_stack).then(|| {
+        let labels = found.assessed.memory.content.labels.join(", ");
+        format!("Written for {labels}, not for your stack; check that it applies.")
+    })
+}
+
+fn age_days(memory: &Memory, now: Time) -> i64 {
+    (now - memory.created_at).num_days().max(0)
+}

@@ -1,0 +1,104 @@
+//! Finding the memories that say the same thing.
+
+use bab_domain::label::Stack;
+use bab_domain::memory::{Filter, Memory};
+use bab_domain::project::Project;
+use bab_domain::similarity::{self, Candidate, DUPLICATE, Fingerprint};
+use bab_domain::{Actor, Time};
+use bab_search::{Query, Scope, Search};
+use bab_store::{Tx, memories};
+use uuid::Uuid;
+
+use super::indexing;
+use crate::{LONGEST_LIST, Paging, Result, Service};
+
+const COMPARED: usize = 20;
+const NEWEST_IN_REPORT: i64 = 300;
+
+pub(super) struct Subject<'a> {
+    pub title: &'a str,
+    pub body: &'a str,
+    pub tags: &'a [String],
+    pub project: Option<&'a str>,
+}
+
+#[derive(Debug)]
+pub struct Pair {
+    pub newer: Memory,
+    pub older: Memory,
+    pub score: f64,
+}
+
+impl Service {
+    /// The memories that a draft would be compared with and found alike.
+    pub async fn similar(
+        &self,
+        actor: &Actor,
+        title: &str,
+        body: &str,
+        tags: &[String],
+    ) -> Result<Vec<Candidate>> {
+        let tags: Vec<_> = tags
+            .iter()
+            .map(|tag| tag.trim().to_lowercase())
+            .filter(|tag| !tag.is_empty())
+            .collect();
+        let mut tx = self.store.begin(actor.tenant.id).await?;
+        candidates(&mut tx, &Subject { title, body, tags: &tags, project: None }, self.now()).await
+    }
+
+    /// Pairs of duplicates among the newest memories, by the newer of each.
+    pub async fn duplicate_pairs(&self, actor: &Actor, paging: Paging) -> Result<Vec<Pair>> {
+        let mut tx = self.store.begin(actor.tenant.id).await?;
+        let ids = memories::newest_active(&mut tx, NEWEST_IN_REPORT).await?;
+        let newest = memories::load(&mut tx, &ids).await?;
+        drop(tx);
+
+        let fingerprint = |Memory { content, .. }: &Memory| {
+            Fingerprint::new(&content.title, &content.body, &content.tags)
+        };
+        let prints: Vec<_> = newest.iter().map(fingerprint).collect();
+        let positions = (0..prints.len()).flat_map(|a| (a + 1..prints.len()).map(move |b| (a, b)));
+        let scored = positions.map(|(a, b)| (a, b, prints[a].similarity(&prints[b])));
+        let duplicates = scored.filter(|(.., score)| *score >= DUPLICATE).collect();
+        let (limit, offset) = paging.clamp(LONGEST_LIST, LONGEST_LIST);
+        let pair = |(a, b, score): (usize, usize, f64)| Pair {
+            newer: newest[a].clone(),
+            older: newest[b].clone(),
+            score,
+        };
+        Ok(Paging::slice(duplicates, limit, offset).into_iter().map(pair).collect())
+    }
+}
+
+pub(super) async fn candidates(
+    tx: &mut Tx,
+    subject: &Subject<'_>,
+    now: Time,
+) -> Result<Vec<Candidate>> {
+    let fingerprint = Fingerprint::new(subject.title, subject.body, subject.tags);
+    let ids = if fingerprint.has_words() {
+        best_matches(tx, subject, now).await?
+    } else {
+        memories::newest_active(tx, COMPARED as i64).await?
+    };
+    let others = memories::comparable(tx, &ids, similarity::title_key(subject.title)).await?;
+    Ok(fingerprint.closest(others))
+}
+
+/// The subject's own project comes first, and all others fill what room is left.
+async fn best_matches(tx: &mut Tx, subject: &Subject<'_>, now: Time) -> Result<Vec<Uuid>> {
+    let query = Query::parse(&similarity::lookup_text(subject.title, subject.body))?;
+    let (scope, stack) = (Scope::memories(tx.tenant()), Stack::default());
+    let own_project = subject.project.map(|key| Project::Key(key.to_owned()));
+    let mut ids = Vec::new();
+    for project in own_project.into_iter().chain([Project::NotGiven]) {
+        if ids.len() < COMPARED {
+            let conditions = indexing::conditions(&Filter { project, ..Filter::ACTIVE });
+            let search = Search { scope: &scope, conditions: &conditions, stack: &stack, now };
+            let hits = search.run_as_spelled(tx, &query).await?;
+            ids.extend(hits.iter().take(COMPARED).map(|hit| hit.id));
+        }
+    }
+    Ok(ids)
+}

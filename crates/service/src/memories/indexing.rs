@@ -1,0 +1,108 @@
+//! How a memory appears in the search index, and how a filter asks for it there.
+
+use bab_domain::memory::{Content, Filter, Memory, Status};
+use bab_domain::project::Project;
+use bab_search::analysis::Analyser;
+use bab_search::{Condition, Counts, Entry, Facet, Index, Item, Scope, Words};
+use bab_store::index;
+
+use crate::{Result, Write};
+
+/// The value of the project and label facets of a memory that has none.
+const NONE: &str = "";
+
+pub(crate) fn words(analyser: &mut Analyser, content: &Content) -> Words {
+    Words::new(analyser, &content.title, content.tags.iter().chain(&content.aliases), &content.body)
+}
+
+pub(crate) fn item(memory: &Memory) -> Item {
+    let content = &memory.content;
+    let mut facets = vec![
+        Facet::new("kind", content.kind.into()),
+        Facet::new("author", &memory.author.email),
+        Facet::new("project", content.project.as_deref().unwrap_or(NONE)),
+    ];
+    facets.extend(content.tags.iter().map(|tag| Facet::new("tag", tag)));
+    facets.extend(content.repo.iter().map(|repo| Facet::new("repo", repo)));
+    facets.extend(content.model.iter().map(|model| Facet::new("model", model)));
+    facets.extend(content.labels.iter().map(|label| Facet::new("label", label)));
+    facets.extend(content.labels.is_empty().then(|| Facet::new("label", NONE)));
+    // Most memories are active, and a search is faster for not walking a list of all of them.
+    facets.extend((!memory.is_active()).then(|| status(memory.status)));
+    facets.extend(memory.awaits_review().then(review));
+    Item {
+        id: memory.id,
+        created_at: memory.created_at,
+        score: memory.tally.score(),
+        labels: content.labels.clone(),
+        facets,
+    }
+}
+
+pub(crate) fn conditions(filter: &Filter) -> Vec<Condition> {
+    let one =
+        |name, value: &Option<String>| value.as_ref().map(|value| vec![Facet::new(name, value)]);
+    let kinds = filter.kinds.iter().map(|&kind| Facet::new("kind", kind.into()));
+    let any_of = [
+        one("tag", &filter.tag),
+        one("repo", &filter.repo),
+        one("author", &filter.author),
+        one("model", &filter.model),
+        match &filter.project {
+            Project::NotGiven => None,
+            Project::CompanyWide => Some(vec![Facet::new("project", NONE)]),
+            Project::Key(key) => Some(vec![Facet::new("project", key)]),
+            Project::Unusable => Some(Vec::new()),
+        },
+        (!filter.kinds.is_empty()).then(|| kinds.collect()),
+        filter.labels.as_ref().map(|labels| {
+            let names =
+                labels.any_of.iter().map(String::as_str).chain(labels.unlabelled.then_some(NONE));
+            names.map(|label| Facet::new("label", label)).collect()
+        }),
+        filter.flagged.then(|| vec![review()]),
+    ];
+    let by_status = filter.status.map(|wanted| match wanted {
+        Status::Active => {
+            Condition::NoneOf(vec![status(Status::Archived), status(Status::Deleted)])
+        }
+        other => Condition::AnyOf(vec![status(other)]),
+    });
+    any_of.into_iter().flatten().map(Condition::AnyOf).chain(by_status).collect()
+}
+
+fn status(status: Status) -> Facet {
+    Facet::new("status", status.into())
+}
+
+fn review() -> Facet {
+    Facet::new("review", NONE)
+}
+
+impl Write<'_> {
+    pub(super) async fn index(&mut self, memory: &Memory) -> Result<()> {
+        let scope = Scope::memories(self.tx.tenant());
+        let totals = self.tx.counts(&scope, &[Counts::TOTALS]).await?;
+        let words = words(&mut Analyser::default(), &memory.content);
+        let entry = Entry::new(&scope, item(memory), &words, &totals);
+        self.memory_counts.added(&scope, &entry.lexemes, entry.length);
+        Ok(index::insert(&mut self.tx, &scope, &[entry]).await?)
+    }
+
+    /// Stores a change to a locked memory, and brings the index in step with it.
+    pub(super) async fn store_change(&mut self, before: &Memory, after: &Memory) -> Result<()> {
+        if before == after {
+            return Ok(());
+        }
+        bab_store::memories::update(&mut self.tx, after).await?;
+        let scope = Scope::memories(self.tx.tenant());
+        let (old, new) = (item(before), item(after));
+        if before.content != after.content || old.facets != new.facets {
+            index::remove(&mut self.tx, &scope, after.id, &mut self.memory_counts).await?;
+            self.index(after).await?;
+        } else if old.score != new.score {
+            index::set_score(&mut self.tx, &scope, after.id, new.score).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,97 @@
+use bab_domain::Refusal;
+use bab_domain::audit::Deed;
+use bab_domain::event::Event;
+use bab_domain::memory::{Content, Draft, Memory};
+use bab_domain::similarity::Candidate;
+use bab_store::memories;
+use serde_json::json;
+use uuid::Uuid;
+
+use super::duplicates;
+use crate::{Result, Write};
+
+impl Write<'_> {
+    /// Saves a new memory, or one that replaces others.
+    pub async fn learn(&mut self, draft: &Draft) -> Result<Memory> {
+        let actor = self.actor;
+        let targets = draft.targets()?;
+        if targets.is_empty() {
+            let content = draft.check(&actor.tenant, &[])?;
+            content.may_be_posted_by(&actor.person)?;
+            memories::lock_saving(&mut self.tx).await?;
+            if draft.confirm_not_duplicate {
+                return self.save(content, &[], "create_confirmed_not_duplicate").await;
+            }
+            self.refuse_duplicate(&content).await?;
+            return self.save(content, &[], "create").await;
+        }
+
+        memories::lock_saving(&mut self.tx).await?;
+        let replaced = memories::lock(&mut self.tx, &targets).await?;
+        for id in targets {
+            let old = replaced.iter().find(|old| old.id == id);
+            old.ok_or_else(|| Memory::nothing_to_replace(id))?.may_be_replaced_by(&actor.person)?;
+        }
+        let content = draft.check(&actor.tenant, &replaced)?;
+        content.may_be_posted_by(&actor.person)?;
+        self.save(content, &replaced, "create").await
+    }
+
+    async fn refuse_duplicate(&mut self, content: &Content) -> Result<()> {
+        let subject = duplicates::Subject {
+            title: &content.title,
+            body: &content.body,
+            tags: &content.tags,
+            project: content.project.as_deref(),
+        };
+        let mut candidates =
+            duplicates::candidates(&mut self.tx, &subject, self.service.now()).await?;
+        candidates.retain(Candidate::is_duplicate);
+        let Some(closest) = candidates.first() else { return Ok(()) };
+        let deed = Deed::new("learning", "create_rejected_duplicate").on(closest.existing.id);
+        self.service.audit_later(self.actor, deed);
+        Err(duplicate(candidates).into())
+    }
+
+    async fn save(
+        &mut self,
+        content: Content,
+        old: &[Memory],
+        action: &'static str,
+    ) -> Result<Memory> {
+        let now = self.service.now();
+        let mut memory = Memory::new(Uuid::new_v4(), self.actor.person.clone(), content, now);
+        let mut replaced = old.to_vec();
+        memory.replace(&mut replaced, now);
+        memories::insert(&mut self.tx, [&memory]).await?;
+        self.index(&memory).await?;
+        self.deeds.push(Deed::new("learning", action).on(memory.id));
+        self.events.push(Event::memory_created(&memory));
+
+        for (before, after) in old.iter().zip(&replaced) {
+            self.store_change(before, after).await?;
+            let deed = Deed::new("learning", "supersede").on(before.id);
+            self.deeds.push(deed.with(json!({ "by": memory.id })));
+            let (from, to) = (before.content.kind, memory.content.kind);
+            if from != to {
+                let details = json!({ "from": from.to_string(), "to": to.to_string() });
+                self.deeds.push(Deed::new("learning", "kind_change").on(memory.id).with(details));
+            }
+            self.events.push(Event::memory_updated(after));
+        }
+        Ok(memory)
+    }
+}
+
+fn duplicate(candidates: Vec<Candidate>) -> Refusal {
+    let named =
+        candidates.iter().map(|found| format!("{} ({})", found.existing.id, found.existing.title));
+    let message = format!(
+        "Not saved: likely duplicate of {}. The closest begins {:?}. To correct it, save again \
+         with supersedes set to its id. If it is right, confirm it with bab_react. If yours is a \
+         different fact, save again with confirmNotDuplicate true.",
+        named.collect::<Vec<_>>().join(", "),
+        candidates[0].existing.body_opening,
+    );
+    Refusal::Duplicate { message, candidates }
+}

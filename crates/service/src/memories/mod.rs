@@ -1,0 +1,13 @@
+//! Saving, finding and curating memories.
+
+mod duplicates;
+mod fetch;
+pub(crate) mod indexing;
+mod learn;
+mod react;
+mod search;
+
+pub use bab_store::memories::ProjectSummary;
+pub use duplicates::Pair;
+pub use fetch::Detail;
+pub use search::{Found, Page, SearchRequest};

@@ -1,0 +1,35 @@
+use bab_domain::memory::{Action, Memory, Outcome, Request};
+use bab_store::{events, memories, reactions};
+
+use crate::{Result, Write};
+
+impl Write<'_> {
+    /// Returns the memory as it is afterwards.
+    pub async fn react(
+        &mut self,
+        id: &str,
+        action: Action,
+        note: Option<&str>,
+        labels: Option<&[String]>,
+    ) -> Result<(Memory, Outcome)> {
+        let request = Request::new(action, note, labels, &self.actor.tenant)?;
+        let id = Memory::parse_id(id)?;
+        let before =
+            memories::lock(&mut self.tx, &[id]).await?.pop().ok_or_else(|| Memory::unknown(id))?;
+        let reactions_before = reactions::load(&mut self.tx, id).await?;
+
+        let (mut memory, mut reactions) = (before.clone(), reactions_before.clone());
+        self.service.recorder.catch_up(self.tx.tenant(), &mut memory);
+        let mut outcome =
+            memory.react(&mut reactions, &self.actor.person, request, self.service.now())?;
+
+        reactions::save(&mut self.tx, id, &reactions_before, &reactions).await?;
+        self.store_change(&before, &memory).await?;
+        if action == Action::Delete {
+            events::retitle(&mut self.tx, id, &memory.content.title).await?;
+        }
+        self.deeds.append(&mut outcome.deeds);
+        self.events.append(&mut outcome.events);
+        Ok((memory, outcome))
+    }
+}

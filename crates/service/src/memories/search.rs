@@ -1,0 +1,158 @@
+use bab_domain::label::Stack;
+use bab_domain::memory::{Assessed, Content, Filter, FilterInput};
+use bab_domain::{Actor, Time};
+use bab_search::{Query, Scope, Search};
+use bab_store::{index, memories, people};
+use uuid::Uuid;
+
+use super::indexing;
+use crate::{Paging, Result, Service};
+
+const DEFAULT_PAGE: i64 = 5;
+const LONGEST_PAGE: i64 = 20;
+const LONGEST_LISTING_PAGE: i64 = 50;
+
+#[derive(Debug, Default)]
+pub struct SearchRequest {
+    pub query: String,
+    pub filter: FilterInput,
+    pub stack: Vec<String>,
+    pub paging: Paging,
+}
+
+#[derive(Debug)]
+pub struct Page {
+    pub hits: Vec<Found>,
+    pub total: i64,
+    pub limit: i64,
+    pub offset: i64,
+    pub next_offset: Option<i64>,
+    /// Whether a query was given and no hit, on any page, is a strong match for it.
+    pub nothing_strong: bool,
+    /// The time as of which ages and standings are given.
+    pub now: Time,
+}
+
+#[derive(Debug)]
+pub struct Found {
+    pub assessed: Assessed,
+    /// HTML.
+    pub snippet: String,
+    pub is_strong: bool,
+    pub fits_stack: bool,
+}
+
+/// The ids on one page, each with whether it is a strong match.
+#[derive(Default)]
+struct Selection {
+    page: Vec<(Uuid, bool)>,
+    total: i64,
+    any_strong: bool,
+    /// The terms to mark, if the ids were ranked by any.
+    ranked_by: Option<Query>,
+}
+
+/// A search with its arguments checked.
+struct Checked<'a> {
+    actor: &'a Actor,
+    filter: Filter,
+    stack: Stack,
+    limit: i64,
+    offset: i64,
+    now: Time,
+}
+
+impl Service {
+    pub async fn search(&self, actor: &Actor, request: &SearchRequest) -> Result<Page> {
+        let text = request.query.trim();
+        let longest = if text.is_empty() { LONGEST_LISTING_PAGE } else { LONGEST_PAGE };
+        let (limit, offset) = request.paging.clamp(DEFAULT_PAGE, longest);
+        let filter = request.filter.check(&actor.tenant)?;
+        let stack = actor.tenant.labels.stack(&request.stack);
+        let search = Checked { actor, filter, stack, limit, offset, now: self.now() };
+
+        let selection = self.select(&search, text).await?;
+        Ok(Page {
+            hits: self.load_page(&search, &selection).await?,
+            total: selection.total,
+            limit,
+            offset,
+            next_offset: offset.checked_add(limit).filter(|next| *next < selection.total),
+            nothing_strong: !text.is_empty() && !selection.any_strong,
+            now: search.now,
+        })
+    }
+
+    async fn select(&self, search: &Checked<'_>, text: &str) -> Result<Selection> {
+        let Checked { actor, filter, stack, limit, offset, now } = search;
+        let tenant = actor.tenant.id;
+        let query = Query::parse(text)?;
+        if let Some(id) = named_id(text)
+            && !memories::load(&mut self.store.begin(tenant).await?, &[id]).await?.is_empty()
+        {
+            let page = Paging::slice(vec![(id, true)], *limit, *offset);
+            return Ok(Selection { page, total: 1, any_strong: true, ranked_by: None });
+        }
+        if filter.flagged && !people::has_maintainers(&mut self.store.begin(tenant).await?).await? {
+            return Ok(Selection::default());
+        }
+        if query.is_empty() {
+            let mut tx = self.store.begin(tenant).await?;
+            let listing = memories::list(&mut tx, filter, stack, *limit, *offset).await?;
+            let page = listing.ids.into_iter().map(|id| (id, text.is_empty())).collect();
+            return Ok(Selection {
+                page,
+                total: listing.total,
+                any_strong: false,
+                ranked_by: None,
+            });
+        }
+
+        let (scope, conditions) = (Scope::memories(tenant), indexing::conditions(filter));
+        let plan = Search { scope: &scope, conditions: &conditions, stack, now: *now };
+        let ranking = index::search(&self.store, &plan, query).await?;
+        let hits: Vec<_> = ranking.hits.iter().map(|hit| (hit.id, hit.is_strong)).collect();
+        Ok(Selection {
+            total: hits.len() as i64,
+            any_strong: hits.iter().any(|(_, is_strong)| *is_strong),
+            page: Paging::slice(hits, *limit, *offset),
+            ranked_by: Some(ranking.query),
+        })
+    }
+
+    async fn load_page(&self, search: &Checked<'_>, selection: &Selection) -> Result<Vec<Found>> {
+        if selection.page.is_empty() {
+            return Ok(Vec::new());
+        }
+        let tenant = search.actor.tenant.id;
+        let ids: Vec<_> = selection.page.iter().map(|(id, _)| *id).collect();
+        let loaded =
+            memories::assessed(&mut self.store.begin(tenant).await?, &ids, search.now).await?;
+        let present = |mut assessed: Assessed| {
+            let memory = &mut assessed.memory;
+            self.recorder.catch_up(tenant, memory);
+            if search.filter.counts_reads() {
+                self.recorder.read(tenant, memory, search.now);
+            }
+            Found {
+                snippet: snippet(selection.ranked_by.as_ref(), &memory.content),
+                is_strong: selection.page.contains(&(memory.id, true)),
+                fits_stack: search.stack.fits(&memory.content.labels),
+                assessed,
+            }
+        };
+        Ok(loaded.into_iter().map(present).collect())
+    }
+}
+
+/// The id in a query that is a memory's id or its link.
+fn named_id(text: &str) -> Option<Uuid> {
+    let link = text.rsplit_once("/memory/").filter(|(origin, _)| !origin.contains(' '));
+    link.map_or(text, |(_, id)| id).parse().ok()
+}
+
+fn snippet(query: Option<&Query>, content: &Content) -> String {
+    let Some(query) = query else { return bab_search::opening(&content.body) };
+    let keywords = [&content.tags[..], &content.aliases].concat().join(", ");
+    bab_search::snippet(query, &[&content.body, &content.title, &keywords])
+}

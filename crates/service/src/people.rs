@@ -1,0 +1,70 @@
+//! What a person can learn and change about themselves.
+
+use bab_domain::audit::Deed;
+use bab_domain::{Actor, Person, Refusal, person, text};
+use bab_store::{memories, people};
+use serde_json::json;
+
+use crate::{Result, Service, Write};
+
+#[derive(Debug)]
+pub struct OwnCounts {
+    /// Active and archived.
+    pub memories: i64,
+    pub open_reminders: i64,
+    pub unread_messages: i64,
+}
+
+impl Service {
+    pub async fn own_counts(&self, actor: &Actor) -> Result<OwnCounts> {
+        let mut tx = self.store.begin(actor.tenant.id).await?;
+        let memories = memories::count_by_author(&mut tx, actor.person.id).await?;
+        Ok(OwnCounts { memories, open_reminders: 0, unread_messages: 0 })
+    }
+
+    /// Confirms that `email` is who the credential stands for. It cannot change that.
+    pub fn identify(&self, actor: &Actor, email: Option<&str>, name: Option<&str>) -> Result<()> {
+        let outcome = check_claim(actor, email, name);
+        let deed = match &outcome {
+            Ok(()) => Deed::new("user", "identify"),
+            Err((reason, _)) => {
+                Deed::new("user", "identify_refused").with(json!({ "reason": reason }))
+            }
+        };
+        self.audit_later(actor, deed.on(actor.person.id.0));
+        Ok(outcome.map_err(|(_, refusal)| refusal)?)
+    }
+}
+
+fn check_claim(
+    actor: &Actor,
+    email: Option<&str>,
+    name: Option<&str>,
+) -> Result<(), (&'static str, Refusal)> {
+    let own = &actor.person.email;
+    let Some(email) = text::non_blank(email) else {
+        let message = format!("email is required, such as you@example.com; this token is {own}");
+        return Err(("missing-email", Refusal::Invalid(message)));
+    };
+    if email.to_lowercase() != *own {
+        let message = format!(
+            "this token belongs to {own}, and every call acts as that person; to act as {}, use \
+             their own token",
+            text::quote(email)
+        );
+        return Err(("not-allowed", Refusal::Forbidden(message)));
+    }
+    text::non_blank(name).map(person::name).transpose().map_err(|refusal| ("bad-name", refusal))?;
+    Ok(())
+}
+
+impl Write<'_> {
+    pub async fn rename(&mut self, name: &str) -> Result<Person> {
+        let name = person::name(&self.actor.tenant.redactor.redact(&person::name(name)?))?;
+        let person = Person { name, ..self.actor.person.clone() };
+        people::rename(&mut self.tx, person.id, &person.name).await?;
+        self.deeds.push(Deed::new("user", "rename").on(person.id.0));
+        self.changes_identity = true;
+        Ok(person)
+    }
+}

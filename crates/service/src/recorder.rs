@@ -1,0 +1,114 @@
+//! Collects what reading leaves behind, so that no read waits for a write.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use bab_domain::audit::{Deed, Entry};
+use bab_domain::memory::Memory;
+use bab_domain::{Actor, PersonId, TenantId, Time};
+use bab_store::{Store, audit, memories, people, tokens};
+use uuid::Uuid;
+
+/// For each tenant. While Postgres is away, more than this is dropped rather than held.
+const MOST_WAITING: usize = 20_000;
+
+#[derive(Default)]
+pub(crate) struct Recorder {
+    waiting: Mutex<HashMap<TenantId, Waiting>>,
+    flushing: tokio::sync::Mutex<()>,
+}
+
+#[derive(Clone, Default)]
+struct Waiting {
+    entries: Vec<Entry>,
+    reads: HashMap<Uuid, Time>,
+    people: HashSet<PersonId>,
+    tokens: HashSet<Uuid>,
+    dropped: usize,
+}
+
+impl Recorder {
+    pub fn audit(&self, actor: &Actor, deed: Deed, at: Time) {
+        let mut all = self.waiting();
+        let waiting = all.entry(actor.tenant.id).or_default();
+        waiting.people.insert(actor.person.id);
+        waiting.tokens.extend(actor.token);
+        if waiting.entries.len() < MOST_WAITING {
+            let (person, channel) = (Some(actor.person.id), actor.channel.clone());
+            waiting.entries.push(Entry { person, channel, at, deed });
+        } else {
+            waiting.dropped += 1;
+        }
+    }
+
+    /// Brings `memory` up to date with a read that is not written yet.
+    pub fn catch_up(&self, tenant: TenantId, memory: &mut Memory) {
+        if let Some(at) =
+            self.waiting().get(&tenant).and_then(|waiting| waiting.reads.get(&memory.id))
+        {
+            memory.read(*at);
+        }
+    }
+
+    pub fn read(&self, tenant: TenantId, memory: &Memory, at: Time) {
+        if memory.counts_read(at) {
+            let mut all = self.waiting();
+            let reads = &mut all.entry(tenant).or_default().reads;
+            if reads.len() < MOST_WAITING {
+                reads.insert(memory.id, at);
+            }
+        }
+    }
+
+    /// What cannot be written now stays for the next flush.
+    pub async fn flush(&self, store: &Store, now: Time) {
+        let _only_flush = self.flushing.lock().await;
+        let batches = self.waiting().clone();
+        for (tenant, batch) in batches {
+            match write(store, tenant, &batch, now).await {
+                Ok(()) => {}
+                Err(bab_store::Error::Busy) => continue,
+                Err(error @ bab_store::Error::Unavailable(_)) => {
+                    return tracing::warn!(%error, "reads and their audit rows are waiting");
+                }
+                Err(error) => tracing::error!(%error, "reads and their audit rows are lost"),
+            }
+            self.forget(tenant, &batch);
+        }
+    }
+
+    fn forget(&self, tenant: TenantId, written: &Waiting) {
+        let mut all = self.waiting();
+        let Some(waiting) = all.get_mut(&tenant) else { return };
+        waiting.entries.drain(..written.entries.len());
+        waiting.reads.retain(|id, at| written.reads.get(id) != Some(at));
+        if waiting.dropped > 0 {
+            tracing::warn!(rows = waiting.dropped, "audit rows for reads were dropped");
+            waiting.dropped = 0;
+        }
+        if waiting.entries.is_empty() && waiting.reads.is_empty() {
+            all.remove(&tenant);
+        } else {
+            waiting.people.retain(|person| !written.people.contains(person));
+            waiting.tokens.retain(|token| !written.tokens.contains(token));
+        }
+    }
+
+    fn waiting(&self) -> MutexGuard<'_, HashMap<TenantId, Waiting>> {
+        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+async fn write(
+    store: &Store,
+    tenant: TenantId,
+    batch: &Waiting,
+    now: Time,
+) -> bab_store::Result<()> {
+    let mut tx = store.begin(tenant).await?;
+    memories::mark_read(&mut tx, &Vec::from_iter(batch.reads.clone())).await?;
+    audit::append(&mut tx, &batch.entries).await?;
+    people::mark_seen(&mut tx, &Vec::from_iter(batch.people.clone()), now).await?;
+    tokens::mark_used(&mut tx, &Vec::from_iter(batch.tokens.clone()), now).await?;
+    tx.commit().await
+}

@@ -1,0 +1,160 @@
+//! The pools, and the transaction that ties every statement to one tenant.
+
+use std::time::Duration;
+
+use bab_domain::TenantId;
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::{AssertSqlSafe, ConnectOptions, PgConnection, PgPool, Postgres, Transaction};
+use tokio::sync::OwnedSemaphorePermit;
+
+use crate::fair_share::FairShare;
+use crate::{Error, Result};
+
+const CONNECT_PATIENCE: Duration = Duration::from_secs(2);
+/// No tenant has this id, so the policies hide every row from it.
+const NO_TENANT: TenantId = TenantId(0);
+
+/// A Postgres server and a login, parsed for both of the drivers that reach it.
+#[derive(Clone)]
+pub struct Database {
+    pub(crate) options: PgConnectOptions,
+    for_search: tokio_postgres::Config,
+}
+
+impl Database {
+    /// The error never repeats the URL, which may hold a password.
+    pub fn parse(url: &str) -> Result<Self, String> {
+        if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
+            return Err("must look like postgres://user:password@host:5432/database".into());
+        }
+        let invalid = |error: &dyn std::error::Error| {
+            format!("is not a usable Postgres URL: {}", error.source().unwrap_or(error))
+        };
+        let options: PgConnectOptions = url.parse().map_err(|error| invalid(&error))?;
+        let mut for_search: tokio_postgres::Config =
+            url.parse().map_err(|error| invalid(&error))?;
+        for_search.application_name("bab search");
+        Ok(Self {
+            options: options.application_name("bab").disable_statement_logging(),
+            for_search,
+        })
+    }
+}
+
+pub struct Store {
+    pool: PgPool,
+    pool_share: FairShare,
+    search_pool: bab_search::Pool,
+    search_share: FairShare,
+    /// The statement that gives up the login's privileges, if it has any.
+    set_role: String,
+}
+
+impl Store {
+    pub(crate) fn new(database: &Database, pool_size: u32, set_role: String) -> Self {
+        let pool = PgPoolOptions::new()
+            .max_connections(pool_size)
+            .acquire_timeout(CONNECT_PATIENCE)
+            .test_before_acquire(false)
+            .connect_lazy_with(database.options.clone());
+        let search_size = (pool_size as usize / 2).max(2);
+        Self {
+            pool,
+            pool_share: FairShare::of_pool(pool_size as usize),
+            search_pool: bab_search::Pool::new(database.for_search.clone(), search_size),
+            search_share: FairShare::of_pool(search_size),
+            set_role,
+        }
+    }
+
+    pub async fn begin(&self, tenant: TenantId) -> Result<Tx> {
+        let turn = self.pool_share.turn(tenant).await?;
+        // After a restart of Postgres, every idle connection fails once.
+        let mut stale = self.pool.num_idle();
+        loop {
+            match self.pool.begin_with(AssertSqlSafe(self.opening(tenant))).await {
+                Ok(inner) => return Ok(Tx { tenant, inner, _turn: turn }),
+                Err(sqlx::Error::Io(_) | sqlx::Error::Database(_)) if stale > 0 => stale -= 1,
+                Err(error) => return Err(error.into()),
+            }
+        }
+    }
+
+    /// For the few functions that look across tenants.
+    pub async fn begin_without_tenant(&self) -> Result<Tx> {
+        self.begin(NO_TENANT).await
+    }
+
+    pub(crate) async fn search_session(
+        &self,
+        tenant: TenantId,
+    ) -> Result<(bab_search::Session, OwnedSemaphorePermit)> {
+        let turn = self.search_share.turn(tenant).await?;
+        Ok((self.search_pool.session(self.opening(tenant)).await?, turn))
+    }
+
+    pub async fn check_writable(&self) -> Result<()> {
+        let mut tx = self.begin_without_tenant().await?;
+        let read_only = sqlx::query_scalar!(
+            r#"SELECT current_setting('transaction_read_only')::bool AS "on!""#
+        )
+        .fetch_one(tx.conn())
+        .await?;
+        if read_only { Err(Error::Unavailable("it is read-only".into())) } else { Ok(()) }
+    }
+
+    pub async fn close(&self) {
+        self.pool.close().await;
+    }
+
+    /// Everything is `LOCAL`, so nothing outlives the transaction and a pooler can sit between.
+    /// Searches scan the GIN index's pending list, so writes keep it as short as Postgres allows.
+    fn opening(&self, TenantId(tenant): TenantId) -> String {
+        format!(
+            "BEGIN ISOLATION LEVEL READ COMMITTED; {} SET LOCAL bab.tenant = {tenant}; \
+             SET LOCAL statement_timeout = '10s'; SET LOCAL lock_timeout = '5s'; \
+             SET LOCAL idle_in_transaction_session_timeout = '15s'; \
+             SET LOCAL jit = off; SET LOCAL gin_pending_list_limit = 64",
+            self.set_role
+        )
+    }
+}
+
+/// Dropping it rolls back.
+pub struct Tx {
+    pub(crate) tenant: TenantId,
+    inner: Transaction<'static, Postgres>,
+    _turn: OwnedSemaphorePermit,
+}
+
+impl Tx {
+    pub fn tenant(&self) -> TenantId {
+        self.tenant
+    }
+
+    pub async fn commit(self) -> Result<()> {
+        Ok(self.inner.commit().await?)
+    }
+
+    /// Lifts the timeouts, and lets the search index take new entries in large batches.
+    pub async fn allow_bulk_work(&mut self) -> Result<()> {
+        let settings = "SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = '1min'; \
+            SET LOCAL idle_in_transaction_session_timeout = '10min'; \
+            SET LOCAL work_mem = '64MB'; SET LOCAL gin_pending_list_limit = '16MB'";
+        sqlx::raw_sql(settings).execute(self.conn()).await?;
+        Ok(())
+    }
+
+    /// Continues as the tenant that a look-up across tenants has found.
+    pub(crate) async fn enter(&mut self, tenant: TenantId) -> Result<()> {
+        sqlx::query!("SELECT set_config('bab.tenant', $1::int::text, true)", tenant.0)
+            .fetch_one(self.conn())
+            .await?;
+        self.tenant = tenant;
+        Ok(())
+    }
+
+    pub(crate) fn conn(&mut self) -> &mut PgConnection {
+        &mut self.inner
+    }
+}

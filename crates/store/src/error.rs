@@ -1,0 +1,62 @@
+use std::str::FromStr;
+
+use bab_search::PoolError;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+type Cause = Box<dyn std::error::Error + Send + Sync>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Postgres is down, full or too slow. The same request may work later.
+    #[error("the database is unavailable: {0}")]
+    Unavailable(Cause),
+    /// One tenant has used its whole share of the connections for too long.
+    #[error("the tenant's share of database connections is in use")]
+    Busy,
+    #[error("a database statement failed: {0}")]
+    Failed(Cause),
+}
+
+impl Error {
+    fn classify(cause: Cause, is_transient: bool) -> Self {
+        if is_transient { Self::Unavailable(cause) } else { Self::Failed(cause) }
+    }
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        use sqlx::Error::{Database, Io, PoolClosed, PoolTimedOut, Protocol, Tls};
+        let is_transient = match &error {
+            Database(refusal) => refusal.code().is_some_and(|code| is_transient(&code)),
+            Io(_) | Tls(_) | Protocol(_) | PoolTimedOut | PoolClosed => true,
+            _ => false,
+        };
+        Self::classify(error.into(), is_transient)
+    }
+}
+
+impl From<PoolError> for Error {
+    fn from(error: PoolError) -> Self {
+        match &error {
+            PoolError::Backend(backend) if let Some(refusal) = backend.as_db_error() => {
+                Self::classify(refusal.clone().into(), is_transient(refusal.code().code()))
+            }
+            _ => Self::Unavailable(error.into()),
+        }
+    }
+}
+
+/// Lost connections, conflicts, exhausted resources, shutdowns, timeouts, and a standby.
+fn is_transient(sqlstate: &str) -> bool {
+    ["08", "40", "53", "57", "58", "55P03", "25006", "25P03"]
+        .iter()
+        .any(|class| sqlstate.starts_with(class))
+}
+
+/// Reads a stored name, such as a role or a status.
+pub(crate) fn known<T: FromStr>(name: &str) -> Result<T> {
+    name.parse().map_err(|_| {
+        Error::Failed(format!("{name:?} is not a known {}", std::any::type_name::<T>()).into())
+    })
+}

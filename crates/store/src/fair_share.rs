@@ -1,0 +1,31 @@
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use bab_domain::TenantId;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use crate::{Error, Result};
+
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
+
+/// Keeps any one tenant to half of a pool, so that the others always find a connection.
+pub(crate) struct FairShare {
+    share: usize,
+    tenants: Mutex<HashMap<TenantId, Arc<Semaphore>>>,
+}
+
+impl FairShare {
+    pub fn of_pool(size: usize) -> Self {
+        Self { share: (size / 2).max(1), tenants: Mutex::default() }
+    }
+
+    pub async fn turn(&self, tenant: TenantId) -> Result<OwnedSemaphorePermit> {
+        let semaphore = {
+            let mut tenants = self.tenants.lock().unwrap_or_else(PoisonError::into_inner);
+            tenants.entry(tenant).or_insert_with(|| Arc::new(Semaphore::new(self.share))).clone()
+        };
+        let permit = tokio::time::timeout(LONGEST_WAIT, semaphore.acquire_owned()).await;
+        permit.ok().and_then(Result::ok).ok_or(Error::Busy)
+    }
+}

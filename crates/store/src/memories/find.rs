@@ -1,0 +1,144 @@
+//! Memories by what they are, not by what they say.
+
+use bab_domain::label::Stack;
+use bab_domain::memory::Filter;
+use bab_domain::project::Project;
+use bab_domain::similarity::{BODY_OPENING, Existing};
+use bab_domain::{PersonId, Time};
+use uuid::Uuid;
+
+use crate::{Result, Tx};
+
+pub struct Listing {
+    pub ids: Vec<Uuid>,
+    pub total: i64,
+}
+
+/// A page of what passes the filter: those that fit the stack first, then by score, then newest.
+pub async fn list(
+    tx: &mut Tx,
+    filter: &Filter,
+    stack: &Stack,
+    limit: i64,
+    offset: i64,
+) -> Result<Listing> {
+    let project = match &filter.project {
+        Project::NotGiven | Project::CompanyWide => None,
+        Project::Key(key) => Some(key),
+        Project::Unusable => return Ok(Listing { ids: Vec::new(), total: 0 }),
+    };
+    let kinds: Vec<_> = filter.kinds.iter().map(ToString::to_string).collect();
+    // Planned for each call, so that the filters that are not given drop out of the plan.
+    sqlx::raw_sql("SET LOCAL plan_cache_mode = force_custom_plan").execute(tx.conn()).await?;
+    let listing = sqlx::query_as!(
+        Listing,
+        r#"WITH matching AS NOT MATERIALIZED (
+               SELECT id, labels, score, created_at, position FROM bab.memories
+               WHERE tenant_id = $1
+                   AND ($2::text IS NULL OR status = $2)
+                   AND ($3::text IS NULL OR $3 = ANY(tags))
+                   AND ($4::text IS NULL OR repo = $4)
+                   AND ($5::text IS NULL OR project = $5)
+                   AND (NOT $6 OR project IS NULL)
+                   AND ($7::text IS NULL OR author_id =
+                       (SELECT id FROM bab.people WHERE tenant_id = $1 AND email = $7))
+                   AND ($8::text[] = '{}' OR kind = ANY($8))
+                   AND ($9::text IS NULL OR model = $9)
+                   AND ($10::text[] IS NULL OR labels && $10 OR $11 AND labels = '{}')
+                   AND (NOT $12 OR awaits_review)
+           )
+           SELECT (SELECT count(*) FROM matching) AS "total!", ARRAY(
+               SELECT id FROM matching
+               ORDER BY $13::text[] = '{}' OR labels = '{}' OR labels && $13 DESC,
+                   score DESC, created_at DESC, position DESC
+               LIMIT $14 OFFSET $15
+           ) AS "ids!""#,
+        tx.tenant.0,
+        filter.status.map(<&str>::from),
+        filter.tag,
+        filter.repo,
+        project,
+        filter.project == Project::CompanyWide,
+        filter.author,
+        &kinds,
+        filter.model,
+        filter.labels.as_ref().map(|labels| &labels.any_of[..]),
+        filter.labels.as_ref().is_some_and(|labels| labels.unlabelled),
+        filter.flagged,
+        &stack.0,
+        limit,
+        offset
+    );
+    Ok(listing.fetch_one(tx.conn()).await?)
+}
+
+/// The pinned, active memories of the company and of `project`.
+pub async fn pinned(tx: &mut Tx, project: Option<&str>) -> Result<Vec<Uuid>> {
+    let ids = sqlx::query_scalar!(
+        "SELECT id FROM bab.memories
+         WHERE tenant_id = $1 AND pinned AND status = 'active' AND (project IS NULL OR project = $2)
+         ORDER BY position DESC",
+        tx.tenant.0,
+        project
+    );
+    Ok(ids.fetch_all(tx.conn()).await?)
+}
+
+pub async fn newest_active(tx: &mut Tx, most: i64) -> Result<Vec<Uuid>> {
+    let ids = sqlx::query_scalar!(
+        "SELECT id FROM bab.memories WHERE tenant_id = $1 AND status = 'active'
+         ORDER BY created_at DESC, position DESC LIMIT $2",
+        tx.tenant.0,
+        most
+    );
+    Ok(ids.fetch_all(tx.conn()).await?)
+}
+
+/// What a duplicate check compares: the active ones among `ids`, and a few with this title key.
+/// `|| ''` keeps a plan made for an empty table from walking every active memory.
+pub async fn comparable(tx: &mut Tx, ids: &[Uuid], title_key: i64) -> Result<Vec<Existing>> {
+    let existing = sqlx::query_as!(
+        Existing,
+        r#"SELECT m.id, m.title, left(m.body, $4) AS "body_opening!", m.tags, m.status,
+               m.created_at, a.email AS author_email, a.name AS author_name
+           FROM bab.memories m JOIN bab.people a ON (a.tenant_id, a.id) = (m.tenant_id, m.author_id)
+           WHERE m.tenant_id = $1 AND m.status || '' = 'active' AND m.id = ANY($2 || ARRAY(
+               SELECT id FROM bab.memories
+               WHERE tenant_id = $1 AND title_key = $3 AND status || '' = 'active' LIMIT 20))"#,
+        tx.tenant.0,
+        ids,
+        title_key,
+        BODY_OPENING as i32
+    );
+    Ok(existing.fetch_all(tx.conn()).await?)
+}
+
+pub async fn count_by_author(tx: &mut Tx, author: PersonId) -> Result<i64> {
+    let count = sqlx::query_scalar!(
+        r#"SELECT count(*) AS "count!" FROM bab.memories
+           WHERE tenant_id = $1 AND author_id = $2 AND status <> 'deleted'"#,
+        tx.tenant.0,
+        author.0
+    );
+    Ok(count.fetch_one(tx.conn()).await?)
+}
+
+pub struct ProjectSummary {
+    pub project: String,
+    pub count: i64,
+    pub last_activity_at: Time,
+}
+
+/// The projects of active memories, most recently changed first.
+pub async fn projects(tx: &mut Tx, limit: i64, offset: i64) -> Result<Vec<ProjectSummary>> {
+    let projects = sqlx::query_as!(
+        ProjectSummary,
+        r#"SELECT project AS "project!", count(*) AS "count!", max(updated_at) AS "last_activity_at!"
+           FROM bab.memories WHERE tenant_id = $1 AND status = 'active' AND project IS NOT NULL
+           GROUP BY project ORDER BY 3 DESC, project LIMIT $2 OFFSET $3"#,
+        tx.tenant.0,
+        limit,
+        offset
+    );
+    Ok(projects.fetch_all(tx.conn()).await?)
+}

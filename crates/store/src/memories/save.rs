@@ -1,0 +1,169 @@
+use bab_domain::memory::Memory;
+use bab_domain::{Time, similarity};
+use chrono::NaiveDate;
+use serde::Serialize;
+use sqlx::types::Json;
+use uuid::Uuid;
+
+use crate::{Result, Tx};
+
+/// Lets one save at a time run in the tenant, so that its duplicate check sees every other save.
+pub async fn lock_saving(tx: &mut Tx) -> Result<()> {
+    sqlx::query!("SELECT FROM pg_advisory_xact_lock(hashtext('bab save'), $1)", tx.tenant.0)
+        .execute(tx.conn())
+        .await?;
+    Ok(())
+}
+
+/// A memory under the names of its columns.
+#[derive(Serialize)]
+struct Columns<'a> {
+    id: Uuid,
+    author_id: i32,
+    title: &'a str,
+    title_key: i64,
+    body: &'a str,
+    tags: &'a [String],
+    aliases: &'a [String],
+    repo: Option<&'a str>,
+    project: Option<&'a str>,
+    kind: &'static str,
+    confidence: &'static str,
+    labels: &'a [String],
+    model: Option<&'a str>,
+    source_url: Option<&'a str>,
+    source_version: Option<i64>,
+    expires_on: Option<NaiveDate>,
+    status: &'static str,
+    archive_reason: Option<&'static str>,
+    pinned: bool,
+    supersedes: Option<Uuid>,
+    superseded_by: Option<Uuid>,
+    helpful: i32,
+    not_helpful: i32,
+    kudos: i32,
+    confirms: i32,
+    flags: i32,
+    score: i32,
+    last_confirmed_at: Option<Time>,
+    last_checked_at: Option<Time>,
+    downvoted: bool,
+    flag_unanswered: bool,
+    awaits_review: bool,
+    last_read_at: Option<Time>,
+    days_read: i32,
+    created_at: Time,
+    updated_at: Time,
+}
+
+impl<'a> From<&'a Memory> for Columns<'a> {
+    fn from(memory: &'a Memory) -> Self {
+        let Memory { content, tally, .. } = memory;
+        let (source_url, source_version) = content.source.page().unzip();
+        Self {
+            id: memory.id,
+            author_id: memory.author.id.0,
+            title: &content.title,
+            title_key: similarity::title_key(&content.title),
+            body: &content.body,
+            tags: &content.tags,
+            aliases: &content.aliases,
+            repo: content.repo.as_deref(),
+            project: content.project.as_deref(),
+            kind: content.kind.into(),
+            confidence: content.confidence.into(),
+            labels: &content.labels,
+            model: content.model.as_deref(),
+            source_url,
+            source_version,
+            expires_on: content.expires_on,
+            status: memory.status.into(),
+            archive_reason: memory.archive_reason.map(Into::into),
+            pinned: memory.pinned,
+            supersedes: memory.supersedes,
+            superseded_by: memory.superseded_by,
+            helpful: tally.helpful,
+            not_helpful: tally.not_helpful,
+            kudos: tally.kudos,
+            confirms: tally.confirms,
+            flags: tally.flags,
+            score: tally.score(),
+            last_confirmed_at: tally.last_confirmed_at,
+            last_checked_at: tally.last_checked_at,
+            downvoted: tally.downvoted,
+            flag_unanswered: tally.flag_unanswered,
+            awaits_review: memory.awaits_review(),
+            last_read_at: memory.last_read_at,
+            days_read: memory.days_read,
+            created_at: memory.created_at,
+            updated_at: memory.updated_at,
+        }
+    }
+}
+
+/// Skips ids that the tenant already has, and returns those that it stored.
+pub async fn insert<'a>(
+    tx: &mut Tx,
+    memories: impl IntoIterator<Item = &'a Memory>,
+) -> Result<Vec<Uuid>> {
+    let rows: Vec<_> = memories.into_iter().map(Columns::from).collect();
+    let insert = sqlx::query_scalar!(
+        "INSERT INTO bab.memories (tenant_id, id, author_id, title, title_key, body, tags, aliases,
+             repo, project, kind, confidence, labels, model, source_url, source_version, expires_on,
+             status, archive_reason, pinned, supersedes, superseded_by, helpful, not_helpful, kudos,
+             confirms, flags, score, last_confirmed_at, last_checked_at, downvoted, flag_unanswered,
+             awaits_review, last_read_at, days_read, created_at, updated_at)
+         SELECT $1, id, author_id, title, title_key, body, tags, aliases,
+             repo, project, kind, confidence, labels, model, source_url, source_version, expires_on,
+             status, archive_reason, pinned, supersedes, superseded_by, helpful, not_helpful, kudos,
+             confirms, flags, score, last_confirmed_at, last_checked_at, downvoted, flag_unanswered,
+             awaits_review, last_read_at, days_read, created_at, updated_at
+         FROM jsonb_populate_recordset(NULL::bab.memories, $2)
+         ON CONFLICT (tenant_id, id) DO NOTHING
+         RETURNING id",
+        tx.tenant.0,
+        Json(rows) as _
+    );
+    Ok(insert.fetch_all(tx.conn()).await?)
+}
+
+/// Writes all that can change after a save. The caller holds the row's lock.
+pub async fn update(tx: &mut Tx, memory: &Memory) -> Result<()> {
+    let update = sqlx::query!(
+        "UPDATE bab.memories SET (title, title_key, body, tags, aliases, repo, project, labels,
+             source_url, source_version, status, archive_reason, pinned, superseded_by, helpful,
+             not_helpful, kudos, confirms, flags, score, last_confirmed_at, last_checked_at,
+             downvoted, flag_unanswered, awaits_review, last_read_at, days_read, updated_at)
+         = (SELECT title, title_key, body, tags, aliases, repo, project, labels,
+             source_url, source_version, status, archive_reason, pinned, superseded_by, helpful,
+             not_helpful, kudos, confirms, flags, score, last_confirmed_at, last_checked_at,
+             downvoted, flag_unanswered, awaits_review, last_read_at, days_read, updated_at
+            FROM jsonb_populate_record(NULL::bab.memories, $3))
+         WHERE tenant_id = $1 AND id = $2",
+        tx.tenant.0,
+        memory.id,
+        Json(Columns::from(memory)) as _
+    );
+    update.execute(tx.conn()).await?;
+    Ok(())
+}
+
+/// Counts each read that is the first of its day. Any replica may have counted one already.
+pub async fn mark_read(tx: &mut Tx, reads: &[(Uuid, Time)]) -> Result<()> {
+    let (ids, times): (Vec<_>, Vec<_>) = reads.iter().copied().unzip();
+    let update = sqlx::query!(
+        "WITH locked AS (
+             SELECT id FROM bab.memories WHERE tenant_id = $1 AND id = ANY($2)
+             ORDER BY id FOR NO KEY UPDATE
+         )
+         UPDATE bab.memories m SET last_read_at = read.at, days_read = days_read + 1
+         FROM locked JOIN unnest($2::uuid[], $3::timestamptz[]) AS read (id, at) USING (id)
+         WHERE m.tenant_id = $1 AND m.id = locked.id
+             AND coalesce(m.last_read_at < date_trunc('day', read.at, 'UTC'), true)",
+        tx.tenant.0,
+        &ids,
+        &times
+    );
+    update.execute(tx.conn()).await?;
+    Ok(())
+}

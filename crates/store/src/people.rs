@@ -1,0 +1,98 @@
+use bab_domain::{Person, PersonId, Role, Time, person};
+
+use crate::error::known;
+use crate::{Error, Result, Tx};
+
+struct PersonRow {
+    id: i32,
+    email: String,
+    name: String,
+    role: String,
+    created_at: Time,
+    last_seen_at: Option<Time>,
+}
+
+impl TryFrom<PersonRow> for Person {
+    type Error = Error;
+
+    fn try_from(row: PersonRow) -> Result<Self> {
+        let PersonRow { id, email, name, role, created_at, last_seen_at } = row;
+        Ok(Self { id: PersonId(id), email, name, role: known(&role)?, created_at, last_seen_at })
+    }
+}
+
+pub async fn find(tx: &mut Tx, email: &str) -> Result<Option<Person>> {
+    let row = sqlx::query_as!(
+        PersonRow,
+        "SELECT id, email, name, role, created_at, last_seen_at FROM bab.people
+         WHERE tenant_id = $1 AND email = $2",
+        tx.tenant.0,
+        email
+    );
+    row.fetch_optional(tx.conn()).await?.map(Person::try_from).transpose()
+}
+
+/// A person who is new becomes a member, named after their address.
+pub async fn find_or_add(tx: &mut Tx, email: &str, now: Time) -> Result<Person> {
+    if let Some(person) = find(tx, email).await? {
+        return Ok(person);
+    }
+    let row = sqlx::query_as!(
+        PersonRow,
+        "INSERT INTO bab.people (tenant_id, email, name, role, created_at)
+         VALUES ($1, $2, $3, 'member', $4)
+         ON CONFLICT (tenant_id, email) DO UPDATE SET role = people.role
+         RETURNING id, email, name, role, created_at, last_seen_at",
+        tx.tenant.0,
+        email,
+        person::name_from_email(email),
+        now
+    );
+    row.fetch_one(tx.conn()).await?.try_into()
+}
+
+pub async fn rename(tx: &mut Tx, person: PersonId, name: &str) -> Result<()> {
+    let update = sqlx::query!(
+        "UPDATE bab.people SET name = $3 WHERE tenant_id = $1 AND id = $2",
+        tx.tenant.0,
+        person.0,
+        name
+    );
+    update.execute(tx.conn()).await?;
+    Ok(())
+}
+
+pub async fn set_role(tx: &mut Tx, person: PersonId, role: Role) -> Result<()> {
+    let update = sqlx::query!(
+        "UPDATE bab.people SET role = $3 WHERE tenant_id = $1 AND id = $2",
+        tx.tenant.0,
+        person.0,
+        role.to_string()
+    );
+    update.execute(tx.conn()).await?;
+    Ok(())
+}
+
+pub async fn has_maintainers(tx: &mut Tx) -> Result<bool> {
+    let exists = sqlx::query_scalar!(
+        r#"SELECT EXISTS (SELECT FROM bab.people WHERE tenant_id = $1 AND role <> 'member') AS "any!""#,
+        tx.tenant.0
+    );
+    Ok(exists.fetch_one(tx.conn()).await?)
+}
+
+/// Skips rows that are in use: the person's next request brings a newer time anyway.
+pub async fn mark_seen(tx: &mut Tx, people: &[PersonId], at: Time) -> Result<()> {
+    let ids: Vec<_> = people.iter().map(|person| person.0).collect();
+    let update = sqlx::query!(
+        "UPDATE bab.people SET last_seen_at = greatest(last_seen_at, $3)
+         WHERE tenant_id = $1 AND id IN (
+             SELECT id FROM bab.people WHERE tenant_id = $1 AND id = ANY($2)
+             FOR NO KEY UPDATE SKIP LOCKED)",
+        tx.tenant.0,
+        &ids,
+        at
+    );
+    update.execute(tx.conn()).await?;
+    Ok(())
+}

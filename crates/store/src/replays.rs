@@ -1,0 +1,61 @@
+//! Answers kept for requests that carried an `Idempotency-Key`.
+
+use bab_domain::{PersonId, Time};
+
+use crate::{Result, Tx};
+
+pub struct Earlier {
+    pub request_hash: Vec<u8>,
+    pub status: i32,
+    pub body: String,
+}
+
+/// Takes the key, or returns what was stored under it since `valid_from`. While another
+/// transaction holds the key, this waits for its outcome.
+pub async fn claim(
+    tx: &mut Tx,
+    person: PersonId,
+    key: &str,
+    request_hash: &[u8],
+    valid_from: Time,
+    now: Time,
+) -> Result<Option<Earlier>> {
+    let claim = sqlx::query!(
+        "INSERT INTO bab.replays AS r (tenant_id, person_id, key, request_hash, created_at)
+         VALUES ($1, $2, $3, $4, $6)
+         ON CONFLICT (tenant_id, person_id, key)
+         DO UPDATE SET request_hash = $4, created_at = $6 WHERE r.created_at < $5",
+        tx.tenant.0,
+        person.0,
+        key,
+        request_hash,
+        valid_from,
+        now
+    );
+    if claim.execute(tx.conn()).await?.rows_affected() == 1 {
+        return Ok(None);
+    }
+    let earlier = sqlx::query_as!(
+        Earlier,
+        "SELECT request_hash, status, body FROM bab.replays
+         WHERE tenant_id = $1 AND person_id = $2 AND key = $3",
+        tx.tenant.0,
+        person.0,
+        key
+    );
+    Ok(Some(earlier.fetch_one(tx.conn()).await?))
+}
+
+pub async fn keep(tx: &mut Tx, person: PersonId, key: &str, status: i32, body: &str) -> Result<()> {
+    let update = sqlx::query!(
+        "UPDATE bab.replays SET status = $4, body = $5
+         WHERE tenant_id = $1 AND person_id = $2 AND key = $3",
+        tx.tenant.0,
+        person.0,
+        key,
+        status,
+        body
+    );
+    update.execute(tx.conn()).await?;
+    Ok(())
+}

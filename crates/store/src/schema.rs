@@ -1,0 +1,234 @@
+//! Migrations, grants, and the start-up check that requests cannot bypass the policies.
+
+use std::time::Duration;
+
+use sqlx::migrate::{MigrateError, Migrator};
+use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgConnection, Row};
+
+use crate::{Database, Store};
+
+const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
+const OLDEST_POSTGRES: u32 = 150_000;
+
+/// The two logins of a production set-up, or the one of a simple set-up.
+#[derive(Clone)]
+pub struct Logins {
+    pub runtime: Database,
+    pub owner: Option<Database>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SchemaError {
+    #[error("cannot connect to the Postgres of {setting}: {cause}")]
+    Connect { setting: &'static str, cause: String },
+    #[error("bab needs Postgres 15 or later, with a database in the UTF8 encoding")]
+    Unsupported,
+    #[error(
+        "the database is not ready for this version of bab: {0}. Run `bab migrate` with \
+         BAB_DATABASE_URL set as it is here, and BAB_OWNER_DATABASE_URL set to the login that \
+         owns the database"
+    )]
+    NotReady(String),
+    #[error(
+        "requests must run as a role that cannot bypass row-level security, and the login {login} \
+         owns bab's tables but may not create one. As an administrator of Postgres, either run\n\n  \
+         CREATE ROLE {role} NOLOGIN; GRANT {role} TO {login};\n\nor run\n\n  \
+         CREATE ROLE {role} LOGIN PASSWORD '...';\n\n\
+         and then set BAB_DATABASE_URL to that login and BAB_OWNER_DATABASE_URL to {login}"
+    )]
+    NoRestrictedRole { login: String, role: String },
+    #[error("the role {role} can bypass the row-level security of bab.{table}; requests must not")]
+    BypassesPolicies { role: String, table: String },
+    #[error("a migration failed: {0}")]
+    Migrate(#[from] MigrateError),
+    #[error("preparing the database failed: {0}")]
+    Sql(#[from] sqlx::Error),
+}
+
+/// Opens the store, migrating first if that is needed and the logins allow it.
+pub async fn open(logins: &Logins, pool_size: u32) -> Result<Store, SchemaError> {
+    let mut runtime = Runtime::connect(logins).await?;
+    if runtime.shortfall().await?.is_some() {
+        runtime.migrate(logins).await?;
+    }
+    let set_role = runtime.verify().await?;
+    Ok(Store::new(&logins.runtime, pool_size, set_role))
+}
+
+/// Applies what is missing, reapplies the grants, and returns the schema's version.
+pub async fn migrate(logins: &Logins) -> Result<i64, SchemaError> {
+    let mut runtime = Runtime::connect(logins).await?;
+    runtime.migrate(logins).await?;
+    runtime.verify().await?;
+    Ok(newest_version())
+}
+
+fn migrator() -> Migrator {
+    let mut migrator = sqlx::migrate!("../../migrations");
+    migrator.create_schema("bab");
+    migrator.dangerous_set_table_name("bab.migrations");
+    // During a rolling upgrade, an old replica meets a newer schema.
+    migrator.set_ignore_missing(true).set_locking(false);
+    migrator
+}
+
+fn newest_version() -> i64 {
+    migrator().iter().map(|migration| migration.version).max().unwrap_or(0)
+}
+
+/// The login that serves requests.
+struct Runtime {
+    connection: PgConnection,
+    login: String,
+    /// Whether the policies would not bind it, so that requests need another role.
+    is_privileged: bool,
+    /// The role that requests run as.
+    role: String,
+}
+
+impl Runtime {
+    async fn connect(logins: &Logins) -> Result<Self, SchemaError> {
+        let mut connection = connect(&logins.runtime, "BAB_DATABASE_URL").await?;
+        let facts = sqlx::query!(
+            r#"SELECT current_user AS "login!", rolsuper OR rolbypassrls AS "bypasses!",
+                   (SELECT pg_has_role(nspowner, 'MEMBER') FROM pg_namespace WHERE nspname = 'bab')
+                       AS owns_schema,
+                   has_database_privilege(current_database(), 'CREATE') AS "may_create!",
+                   getdatabaseencoding() = 'UTF8' AS "is_utf8!"
+               FROM pg_roles WHERE rolname = current_user"#
+        )
+        .fetch_one(&mut connection)
+        .await?;
+        if !facts.is_utf8 || connection.server_version_num() < Some(OLDEST_POSTGRES) {
+            return Err(SchemaError::Unsupported);
+        }
+        let will_own_schema = match &logins.owner {
+            Some(owner) => owner.options.get_username() == logins.runtime.options.get_username(),
+            None => facts.may_create,
+        };
+        let is_privileged = facts.bypasses || facts.owns_schema.unwrap_or(will_own_schema);
+        let role =
+            if is_privileged { format!("{}_runtime", facts.login) } else { facts.login.clone() };
+        Ok(Self { connection, login: facts.login, is_privileged, role })
+    }
+
+    /// What keeps requests from running, if anything.
+    async fn shortfall(&mut self) -> Result<Option<String>, SchemaError> {
+        let has_access = sqlx::query_scalar!(
+            "SELECT bool_and(has_table_privilege(r.oid, c.oid, 'SELECT')
+                        AND has_schema_privilege(r.oid, n.oid, 'USAGE'))
+             FROM pg_roles r, pg_namespace n JOIN pg_class c ON c.relnamespace = n.oid
+             WHERE r.rolname = $1::text AND n.nspname = 'bab' AND c.relkind = 'r'",
+            self.role
+        )
+        .fetch_one(&mut self.connection)
+        .await?;
+        if has_access != Some(true) {
+            return Ok(Some(format!("{} has no access to bab's tables", self.role)));
+        }
+        let version =
+            sqlx::query("SELECT coalesce(max(version), 0) FROM bab.migrations WHERE success")
+                .fetch_one(&mut self.connection)
+                .await?;
+        let (version, needed): (i64, _) = (version.try_get(0)?, newest_version());
+        Ok((version < needed).then(|| format!("its schema is at version {version}, not {needed}")))
+    }
+
+    async fn migrate(&mut self, logins: &Logins) -> Result<(), SchemaError> {
+        let mut owner = match &logins.owner {
+            Some(owner) => connect(owner, "BAB_OWNER_DATABASE_URL").await?,
+            None if self.is_privileged => connect(&logins.runtime, "BAB_DATABASE_URL").await?,
+            None => {
+                let shortfall = self.shortfall().await?;
+                let not_the_owner = || format!("{} does not own it", self.login);
+                return Err(SchemaError::NotReady(shortfall.unwrap_or_else(not_the_owner)));
+            }
+        };
+        // Replicas may all start at once. The lock ends with the connection.
+        let lock =
+            "SET client_min_messages = warning; SELECT pg_advisory_lock(hashtext('bab migrate'))";
+        sqlx::raw_sql(lock).execute(&mut owner).await?;
+        if self.is_privileged {
+            self.create_restricted_role().await?;
+        }
+        migrator().run_direct(None, &mut owner, false).await?;
+        let role = identifier(&self.role);
+        let grants = format!(
+            "GRANT USAGE ON SCHEMA bab TO {role};
+             GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA bab TO {role};
+             REVOKE INSERT, UPDATE, DELETE ON bab.migrations FROM {role};
+             GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA bab TO {role}"
+        );
+        sqlx::raw_sql(AssertSqlSafe(grants)).execute(&mut owner).await?;
+        Ok(owner.close().await?)
+    }
+
+    async fn create_restricted_role(&mut self) -> Result<(), SchemaError> {
+        let role = identifier(&self.role);
+        // Either may fail because an administrator, or bab in another database, has done it.
+        for statement in
+            [format!("CREATE ROLE {role} NOLOGIN"), format!("GRANT {role} TO CURRENT_USER")]
+        {
+            if self.can_set_role().await {
+                return Ok(());
+            }
+            if let Err(error) =
+                sqlx::raw_sql(AssertSqlSafe(statement)).execute(&mut self.connection).await
+            {
+                tracing::debug!(%error, "setting up the restricted role");
+            }
+        }
+        if self.can_set_role().await {
+            return Ok(());
+        }
+        Err(SchemaError::NoRestrictedRole { login: identifier(&self.login), role })
+    }
+
+    async fn can_set_role(&mut self) -> bool {
+        let attempt = format!("{} SELECT 1", self.set_role());
+        sqlx::raw_sql(AssertSqlSafe(attempt)).execute(&mut self.connection).await.is_ok()
+    }
+
+    fn set_role(&self) -> String {
+        if self.is_privileged {
+            format!("SET LOCAL ROLE {};", identifier(&self.role))
+        } else {
+            String::new()
+        }
+    }
+
+    /// Asks Postgres whether each policy binds the role, and returns the statement that takes it.
+    async fn verify(mut self) -> Result<String, SchemaError> {
+        if let Some(shortfall) = self.shortfall().await? {
+            return Err(SchemaError::NotReady(shortfall));
+        }
+        let set_role = self.set_role();
+        let mut tx =
+            self.connection.begin_with(AssertSqlSafe(format!("BEGIN; {set_role}"))).await?;
+        let unguarded = sqlx::query_scalar!(
+            "SELECT relname::text FROM pg_class
+             WHERE relnamespace = 'bab'::regnamespace AND relkind = 'r' AND relname <> 'migrations'
+                 AND NOT row_security_active(oid)"
+        )
+        .fetch_optional(&mut *tx)
+        .await?;
+        tx.rollback().await?;
+        self.connection.close().await?;
+        match unguarded.flatten() {
+            Some(table) => Err(SchemaError::BypassesPolicies { role: self.role, table }),
+            None => Ok(set_role),
+        }
+    }
+}
+
+async fn connect(database: &Database, setting: &'static str) -> Result<PgConnection, SchemaError> {
+    let failed = |cause: String| SchemaError::Connect { setting, cause };
+    let attempt = tokio::time::timeout(CONNECT_PATIENCE, database.options.connect()).await;
+    attempt
+        .map_err(|_| failed("it does not answer".into()))?
+        .map_err(|error| failed(error.to_string()))
+}
+
+fn identifier(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}

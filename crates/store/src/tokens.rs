@@ -1,0 +1,128 @@
+use bab_domain::token::{Scope, SecretHash, Token};
+use bab_domain::{Person, PersonId, TenantId, Time};
+use uuid::Uuid;
+
+use crate::error::known;
+use crate::tenants::TenantRecord;
+use crate::{Result, Tx};
+
+/// A token that is not revoked, with whose it is.
+#[derive(Debug)]
+pub struct Credential {
+    pub tenant: TenantRecord,
+    pub person: Person,
+    pub token: Uuid,
+    pub scope: Scope,
+    pub expires_at: Option<Time>,
+}
+
+pub async fn credential(tx: &mut Tx, hash: &SecretHash) -> Result<Option<Credential>> {
+    let tenant = sqlx::query_scalar!("SELECT bab.tenant_of_token($1)", &hash.0[..]);
+    let Some(tenant) = tenant.fetch_one(tx.conn()).await?.map(TenantId) else { return Ok(None) };
+    tx.enter(tenant).await?;
+    let row = sqlx::query!(
+        "SELECT t.id AS token, t.scope, t.expires_at, p.id, p.email, p.name, p.role, p.created_at,
+             p.last_seen_at, n.slug, n.settings, n.created_at AS tenant_created_at
+         FROM bab.tokens t
+         JOIN bab.people p ON (p.tenant_id, p.id) = (t.tenant_id, t.person_id)
+         JOIN bab.tenants n ON n.tenant_id = t.tenant_id
+         WHERE t.secret_hash = $1 AND t.revoked_at IS NULL",
+        &hash.0[..]
+    );
+    let Some(row) = row.fetch_optional(tx.conn()).await? else { return Ok(None) };
+    Ok(Some(Credential {
+        tenant: TenantRecord {
+            id: tenant,
+            slug: row.slug,
+            settings: row.settings,
+            created_at: row.tenant_created_at,
+        },
+        person: Person {
+            id: PersonId(row.id),
+            email: row.email,
+            name: row.name,
+            role: known(&row.role)?,
+            created_at: row.created_at,
+            last_seen_at: row.last_seen_at,
+        },
+        token: row.token,
+        scope: known(&row.scope)?,
+        expires_at: row.expires_at,
+    }))
+}
+
+/// `false` if that secret is already stored, even if revoked.
+pub async fn insert(
+    tx: &mut Tx,
+    token: &Token,
+    holder: PersonId,
+    hash: &SecretHash,
+) -> Result<bool> {
+    let insert = sqlx::query!(
+        "INSERT INTO bab.tokens
+             (tenant_id, id, person_id, secret_hash, label, scope, created_at, expires_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+         ON CONFLICT (secret_hash) DO NOTHING",
+        tx.tenant.0,
+        token.id,
+        holder.0,
+        &hash.0[..],
+        token.label,
+        token.scope.to_string(),
+        token.created_at,
+        token.expires_at
+    );
+    Ok(insert.execute(tx.conn()).await?.rows_affected() == 1)
+}
+
+/// The tenant's tokens, or one person's, oldest first.
+pub async fn list(tx: &mut Tx, email: Option<&str>) -> Result<Vec<Token>> {
+    let rows = sqlx::query!(
+        "SELECT t.id, p.email, t.label, t.scope, t.created_at, t.expires_at, t.last_used_at,
+             t.revoked_at
+         FROM bab.tokens t JOIN bab.people p ON (p.tenant_id, p.id) = (t.tenant_id, t.person_id)
+         WHERE t.tenant_id = $1 AND p.email = coalesce($2, p.email)
+         ORDER BY t.created_at, t.id",
+        tx.tenant.0,
+        email
+    );
+    let tokens = rows.fetch_all(tx.conn()).await?.into_iter().map(|row| {
+        Ok(Token {
+            id: row.id,
+            email: row.email,
+            label: row.label,
+            scope: known(&row.scope)?,
+            created_at: row.created_at,
+            expires_at: row.expires_at,
+            last_used_at: row.last_used_at,
+            revoked_at: row.revoked_at,
+        })
+    });
+    tokens.collect()
+}
+
+/// `false` if the tenant has no such token.
+pub async fn revoke(tx: &mut Tx, id: Uuid, now: Time) -> Result<bool> {
+    let update = sqlx::query!(
+        "UPDATE bab.tokens SET revoked_at = coalesce(revoked_at, $3) WHERE tenant_id = $1 AND id = $2",
+        tx.tenant.0,
+        id,
+        now
+    );
+    Ok(update.execute(tx.conn()).await?.rows_affected() == 1)
+}
+
+/// Skips rows that are in use: the token's next request brings a newer time anyway.
+pub async fn mark_used(tx: &mut Tx, ids: &[Uuid], at: Time) -> Result<()> {
+    let update = sqlx::query!(
+        "UPDATE bab.tokens SET last_used_at = greatest(last_used_at, $3)
+         WHERE tenant_id = $1 AND id IN (
+             SELECT id FROM bab.tokens WHERE tenant_id = $1 AND id = ANY($2)
+             FOR NO KEY UPDATE SKIP LOCKED)",
+        tx.tenant.0,
+        ids,
+        at
+    );
+    update.execute(tx.conn()).await?;
+    Ok(())
+}
