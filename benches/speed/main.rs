@@ -3,6 +3,7 @@
 mod exact;
 mod fts5;
 #[path = "../support/mod.rs"]
+#[expect(dead_code, reason = "some of it serves only the other benchmark")]
 mod support;
 mod writer;
 

@@ -1,5 +1,3 @@
-#![expect(dead_code, reason = "each benchmark uses a part of this")]
-
 pub mod beir;
 pub mod server;
 
