@@ -51,14 +51,14 @@ SET plan_cache_mode = force_generic_plan
 AS $$
 DECLARE
     tenant integer := bab.current_tenant();
-    query tsquery;
+    alternatives tsquery[];
 BEGIN
     FOR number IN 1 .. cardinality(queries) LOOP
-        query := queries[number];
+        alternatives := string_to_array(queries[number], ' ');
         RETURN QUERY
         SELECT number, i.item_id, i.created_at, i.length, i.score, i.labels, i.frequencies
         FROM bab.search_items i
-        WHERE i.lexemes @@ query AND i.tenant_id + 0 = tenant
+        WHERE i.lexemes @@ ANY(alternatives) AND i.tenant_id + 0 = tenant
         LIMIT limits[number];
     END LOOP;
 END

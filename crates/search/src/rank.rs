@@ -7,8 +7,9 @@ use uuid::Uuid;
 
 use crate::bm25::Totals;
 use crate::plan::Planner;
+use crate::query::QueryTerm;
 use crate::respell::Guesses;
-use crate::strength::{self, Evidence, Standard};
+use crate::strength::{self, Evidence, Name, Standard};
 use crate::{Clause, Condition, Counts, Query, Scope, entry};
 
 /// Hits past this many are not counted.
@@ -16,6 +17,8 @@ const MOST_HITS: usize = 200;
 /// With fewer candidates than this, a wider plan is tried.
 const ENOUGH_CANDIDATES: usize = 30;
 const MOST_ROUNDS: usize = 3;
+/// Errors of one tool share their prose, so the note on the right code must outrank the others.
+const SAME_CODE: f64 = 3.0;
 
 /// Where a search reads: the search pool, or a write's own transaction.
 pub trait Index {
@@ -151,7 +154,7 @@ impl Search<'_> {
 
 /// How many rows to aim for. The more terms, the more ways there are to score well.
 fn budget(query: &Query) -> f64 {
-    if query.terms.len() <= 12 { 200.0 } else { 400.0 }
+    (12.0 * query.terms.len() as f64).clamp(160.0, 600.0)
 }
 
 struct Scorer<'a> {
@@ -165,30 +168,33 @@ struct Scorer<'a> {
 struct Weighted {
     hash: u32,
     idf: f64,
-    is_name: bool,
+    /// For judging strength.
+    weight: f64,
+    name: Option<Name>,
     is_guess: bool,
 }
 
 impl<'a> Scorer<'a> {
     fn new(search: &'a Search, query: &Query, counts: &Counts) -> Self {
         let totals = counts.totals();
-        let weigh = |term: &crate::query::QueryTerm| {
+        let weigh = |term: &QueryTerm| {
             let holders = counts.holders(&term.term);
             Weighted {
                 hash: entry::hash(&term.term),
                 idf: totals.idf(holders),
-                is_name: strength::is_name(term, holders),
+                weight: strength::weight(totals, holders),
+                name: Name::of(term, holders),
                 is_guess: term.is_guess,
             }
         };
         let mut terms: Vec<_> = query.terms.iter().map(weigh).collect();
         terms.sort_unstable_by_key(|term| term.hash);
-        let standard = Standard::new(terms.iter().map(|term| term.idf).collect());
+        let standard = Standard::new(terms.iter().map(|term| term.weight).collect());
         Self { search, totals, terms, standard }
     }
 
     fn hit(&self, candidate: &Candidate) -> Hit {
-        let (mut relevance, mut terms_in_title) = (0.0, 0);
+        let (mut relevance, mut terms_in_title, mut by_code) = (0.0, 0, 1.0);
         let mut evidence = Evidence::default();
         let mut wanted = self.terms.iter().peekable();
         for (hash, occurrence) in entry::occurrences(candidate.frequencies) {
@@ -197,8 +203,11 @@ impl<'a> Scorer<'a> {
             if let Some(term) = wanted.next_if(|term| term.hash == hash) {
                 let impact = self.totals.impact(occurrence.frequency, candidate.length);
                 relevance += term.idf * impact;
+                if term.name == Some(Name::Code) {
+                    by_code = SAME_CODE;
+                }
                 if !term.is_guess {
-                    evidence.add(term.idf, impact, occurrence, term.is_name);
+                    evidence.add(term.weight, impact, occurrence, term.name.is_some());
                 }
             }
         }
@@ -210,7 +219,7 @@ impl<'a> Scorer<'a> {
             id: candidate.id,
             is_strong: self.standard.is_met_by(&evidence, terms_in_title),
             fits_stack: self.search.stack.fits(&candidate.labels),
-            rank: relevance * by_votes * by_age,
+            rank: relevance * by_code * by_votes * by_age,
             created_at: candidate.created_at,
         }
     }

@@ -1,15 +1,23 @@
 //! Whether a hit is about what was asked, or merely shares a word with it.
 
 use crate::analysis::Shape;
+use crate::bm25::Totals;
 use crate::entry::Occurrence;
 use crate::query::QueryTerm;
 
 /// The share of the query's weight that a strong hit scores.
-const STRONG_RATIO: f64 = 0.35;
+const STRONG_RATIO: f64 = 0.65;
 /// A paste is mostly noise, so only this many of its weightiest terms are asked for.
-const TERMS_ASKED_FOR: usize = 20;
+const TERMS_ASKED_FOR: usize = 15;
 /// An identifier that more items hold than this no longer singles one out.
 const MOST_HOLDERS_OF_A_NAME: i64 = 5;
+/// In a smaller scope, a word that one item holds would look common next to an unknown one.
+const FEWEST_ITEMS_ASSUMED: i64 = 200;
+
+/// How much it says that an item holds this term.
+pub(crate) fn weight(totals: Totals, holders: i64) -> f64 {
+    Totals { items: totals.items.max(FEWEST_ITEMS_ASSUMED), ..totals }.idf(holders)
+}
 
 /// What a query asks of a strong hit.
 pub(crate) struct Standard {
@@ -29,9 +37,9 @@ pub(crate) struct Evidence {
 }
 
 impl Standard {
-    pub fn new(mut idfs: Vec<f64>) -> Self {
-        idfs.sort_by(|a, b| b.total_cmp(a));
-        Self { terms: idfs.len(), weight: idfs.iter().take(TERMS_ASKED_FOR).sum() }
+    pub fn new(mut weights: Vec<f64>) -> Self {
+        weights.sort_by(|a, b| b.total_cmp(a));
+        Self { terms: weights.len(), weight: weights.iter().take(TERMS_ASKED_FOR).sum() }
     }
 
     pub fn is_met_by(&self, evidence: &Evidence, terms_in_title: usize) -> bool {
@@ -47,22 +55,37 @@ impl Standard {
 }
 
 impl Evidence {
-    pub fn add(&mut self, idf: f64, impact: f64, occurrence: Occurrence, is_name: bool) {
+    pub fn add(&mut self, weight: f64, impact: f64, occurrence: Occurrence, is_name: bool) {
         self.terms += 1;
-        self.weight += idf;
-        self.score += idf * impact;
+        self.weight += weight;
+        self.score += weight * impact;
         self.title_terms += usize::from(occurrence.in_title);
         self.name_in_title |= is_name && occurrence.in_title;
         self.name_anywhere |= is_name;
     }
 }
 
-/// An error code or a long identifier that few items hold.
-pub(crate) fn is_name(term: &QueryTerm, holders: i64) -> bool {
-    let word = &term.word;
-    let digits = word.bytes().filter(u8::is_ascii_digit).count();
-    let starts_with_a_letter = word.starts_with(char::is_alphabetic);
-    let is_code = digits >= 4 && !word.contains('.');
-    let is_identifier = matches!(term.shape, Shape::Whole(3..)) && word.len() >= 12;
-    holders <= MOST_HOLDERS_OF_A_NAME && starts_with_a_letter && (is_code || is_identifier)
+/// A term that singles out the few items that hold it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Name {
+    /// Such as `E0502` or `ORA-00942`.
+    Code,
+    /// Such as `max_user_watches`.
+    Identifier,
+}
+
+impl Name {
+    pub fn of(term: &QueryTerm, holders: i64) -> Option<Self> {
+        let word = &term.word;
+        let digits = word.trim_start_matches(|c: char| c.is_ascii_lowercase());
+        let letters = word.len() - digits.len();
+        if holders > MOST_HOLDERS_OF_A_NAME || letters == 0 {
+            None
+        } else if (4..=6).contains(&digits.len()) && digits.bytes().all(|b| b.is_ascii_digit()) {
+            Some(Self::Code)
+        } else {
+            let is_long = matches!(term.shape, Shape::Whole(3..)) && word.len() >= 12;
+            is_long.then_some(Self::Identifier)
+        }
+    }
 }

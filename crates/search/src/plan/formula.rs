@@ -25,6 +25,10 @@ impl<'a> Formula<'a> {
         if other == Self::ALWAYS { self } else { Self::All(vec![self, other]) }
     }
 
+    pub fn into_alternatives(self) -> Vec<Self> {
+        if let Self::Any(alternatives) = self { alternatives } else { vec![self] }
+    }
+
     pub fn to_tsquery(&self, scope: &Scope) -> String {
         let mut text = String::new();
         self.write(scope.prefix(), &mut text);

@@ -14,7 +14,7 @@ const RARE_SHARE: f64 = 0.35;
 const OVERSHOOT: f64 = 5.0;
 const MOST_ROWS: f64 = 5000.0;
 
-/// A `tsquery` and the most rows to take from it.
+/// Alternative `tsquery`s, separated by spaces, and the most rows to take from them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Clause {
     pub query: String,
@@ -105,7 +105,13 @@ impl<'a> Planner<'a> {
     }
 
     fn clause(&self, formula: Formula<'a>, limit: f64) -> Clause {
-        let filtered = Formula::All([formula].into_iter().chain(self.filter.clone()).collect());
-        Clause { query: filtered.to_tsquery(self.scope), limit: limit.min(MOST_ROWS) as i32 }
+        let filtered = |alternative| {
+            let parts = [alternative].into_iter().chain(self.filter.clone());
+            Formula::All(parts.collect()).to_tsquery(self.scope)
+        };
+        // Asked apart, each alternative is driven by its own rarest lexeme.
+        let alternatives = formula.into_alternatives().into_iter().map(filtered);
+        let query = alternatives.collect::<Vec<_>>().join(" ");
+        Clause { query, limit: limit.min(MOST_ROWS) as i32 }
     }
 }

@@ -3,9 +3,9 @@
 use super::formula::Formula;
 use crate::Counts;
 
-const MOST_TERMS: usize = 20;
+const MOST_TERMS: usize = 24;
 /// With fewer, choosing by impact tier does better.
-const FEWEST_TERMS: usize = 5;
+const FEWEST_TERMS: usize = 7;
 
 /// The formula over as many of `terms` as `rows` allows, and the rows to expect from it.
 pub(super) fn any_two<'a>(
@@ -23,13 +23,11 @@ pub(super) fn any_two<'a>(
         }
         (none, one, taken) = (next_none, next_one, taken + 1);
     }
-    (taken >= FEWEST_TERMS).then(|| (halves(&terms[..taken]), (1.0 - none - one) * items))
+    (taken >= FEWEST_TERMS).then(|| (pairs(&terms[..taken]), (1.0 - none - one) * items))
 }
 
-/// One from each half, or two from either. That is far shorter than listing the pairs.
-fn halves<'a>(terms: &[&'a str]) -> Formula<'a> {
-    let (left, right) = terms.split_at(terms.len() / 2);
-    let across = Formula::any_of(left).and(Formula::any_of(right));
-    let within = [left, right].into_iter().filter(|half| half.len() > 1).map(halves);
-    Formula::Any([across].into_iter().chain(within).collect())
+/// Each term with any commoner one, so that Postgres walks only the rarer side of a pair.
+fn pairs<'a>(terms: &[&'a str]) -> Formula<'a> {
+    let with_commoner = |next| Formula::Holds(terms[next - 1]).and(Formula::any_of(&terms[next..]));
+    Formula::Any((1..terms.len()).map(with_commoner).collect())
 }

@@ -115,7 +115,9 @@ async fn converse(
 /// Scripts written for BAB leave out parameters that only describe the client.
 fn complete_initialize(body: Bytes) -> Bytes {
     let Ok(mut message) = serde_json::from_slice::<Object>(&body) else { return body };
-    if let Value::Object(parameters) = message.entry("params").or_insert(json!({})) {
+    if let Value::Object(parameters) = message.entry("params").or_insert(json!({}))
+        && !parameters.contains_key("_meta")
+    {
         parameters.entry("protocolVersion").or_insert(json!("2025-06-18"));
         parameters.entry("capabilities").or_insert(json!({}));
         parameters.entry("clientInfo").or_insert(json!({ "name": "unknown", "version": "0" }));

@@ -109,32 +109,39 @@ pub trait Cuttable: Serialize {
 
 impl<H: Cuttable> Results<H> {
     /// As JSON of fewer than `limit` characters. Later bodies are cut first; if that is not
-    /// enough, the last results move to the next page.
+    /// enough, the last results move to the next page. The best hit's body is the last to go.
     pub fn fit(mut self, limit: usize, offset: i64) -> String {
-        // Counted as JavaScript counts, which is never less than the number of characters.
-        let length = |text: &str| text.encode_utf16().count();
-        let mut uncut = self.results.len();
+        let mut whole = self.results.len();
         loop {
             let json = to_json(&self);
-            if json.len() < limit || length(&json) < limit {
+            let Some(excess) = (length(&json) + 1).checked_sub(limit).filter(|n| *n > 0) else {
                 return json;
-            }
-            let mut excess = length(&json) + 1 - limit;
-            if uncut == 0 {
+            };
+            if whole > 1 || self.results.len() == 1 {
+                whole = whole.saturating_sub(1);
+                cut(&mut self.results[whole], excess);
+            } else {
                 self.results.pop();
                 self.next_offset = Some(offset + self.results.len() as i64);
             }
-            while excess > 0 && uncut > 0 {
-                uncut -= 1;
-                let (body, truncated) = self.results[uncut].body();
-                let characters = body.chars().count();
-                let cut = characters.min(excess + r#","truncated":true"#.len());
-                body.truncate(bab_domain::text::prefix(body, characters - cut).len());
-                *truncated = true;
-                excess = excess.saturating_sub(cut);
-            }
         }
     }
+}
+
+fn cut(result: &mut impl Cuttable, excess: usize) {
+    let (body, truncated) = result.body();
+    let mut owed = excess + r#","truncated":true"#.len();
+    while owed > 0
+        && let Some(last) = body.pop()
+    {
+        owed = owed.saturating_sub(length(&to_json(&last)) - r#""""#.len());
+    }
+    *truncated = true;
+}
+
+/// As JavaScript counts, which is never less than the number of characters.
+fn length(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.encode_utf16().count() }
 }
 
 #[derive(Serialize, ToSchema)]

@@ -1,0 +1,131 @@
+//! `bab serve` with no settings.
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, chown};
+use std::path::{Path, PathBuf};
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use sqlx::ConnectOptions;
+use sqlx::postgres::PgConnectOptions;
+use tempfile::TempDir;
+
+use crate::support::eventually;
+use crate::support::postgres::unprivileged;
+use crate::support::process::{Bab, Server};
+
+/// Under a private folder, with a space, and longer than a socket's path may be.
+fn awkward_data_dir(folder: &TempDir) -> PathBuf {
+    folder.path().join(format!("my data {}", "x".repeat(100)))
+}
+
+fn embedded(data_dir: &Path) -> Bab {
+    Bab::bare().with("BAB_EMBEDDED", "").with("BAB_DATA_DIR", data_dir)
+}
+
+fn printed_token(server: &Server) -> String {
+    server.printed.split_whitespace().find(|word| word.starts_with("bab_")).unwrap().to_owned()
+}
+
+fn pid_file(data_dir: &Path) -> PathBuf {
+    data_dir.join("postgres/data/postmaster.pid")
+}
+
+fn kill_postgres(data_dir: &Path) {
+    let pid =
+        fs::read_to_string(pid_file(data_dir)).unwrap().lines().next().unwrap().parse().unwrap();
+    kill(Pid::from_raw(pid), Signal::SIGKILL).unwrap();
+}
+
+#[tokio::test]
+async fn the_first_start_sets_everything_up_and_kill_9_loses_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let data_dir = awkward_data_dir(&folder);
+    let bab = embedded(&data_dir);
+    let first = bab.serve().await;
+    let token = printed_token(&first);
+    assert!(
+        first
+            .printed
+            .contains(&format!("{}/mcp --header \"Authorization: Bearer {token}\"", first.url))
+    );
+    assert_eq!(first.client(&token).get("/api/me").await.ok()["actor"]["role"], "admin");
+    first.client(&token).note("Survives one").await;
+
+    first.end(Signal::SIGKILL).await;
+    let second = bab.serve().await;
+    assert_eq!(second.printed, "");
+    second.client(&token).note("Survives two").await;
+
+    // As in a power cut, after which the old process id belongs to something else.
+    second.signal(Signal::SIGSTOP);
+    kill_postgres(&data_dir);
+    second.end(Signal::SIGKILL).await;
+    let stale = fs::read_to_string(pid_file(&data_dir)).unwrap();
+    fs::write(pid_file(&data_dir), format!("1\n{}", stale.split_once('\n').unwrap().1)).unwrap();
+    let third = bab.serve().await;
+    assert_eq!(third.client(&token).find("survives").await.len(), 2);
+
+    assert!(third.end(Signal::SIGTERM).await.success());
+    assert!(!pid_file(&data_dir).exists(), "Postgres has stopped");
+}
+
+#[tokio::test]
+async fn other_commands_find_the_instance_whether_or_not_it_is_serving() {
+    let folder = tempfile::tempdir().unwrap();
+    let bab = embedded(folder.path());
+    tokio::join!(bab.run(&["tenant", "create", "one"]), bab.run(&["tenant", "create", "two"]));
+    assert!(!pid_file(folder.path()).exists());
+
+    let server = bab.serve().await;
+    let ana = server.client(&bab.token("two", "ana").await);
+    ana.note("A note").await;
+    bab.fails(&["serve"], "another `bab serve` is using it").await;
+
+    kill_postgres(folder.path());
+    eventually("Postgres is back", async || {
+        ana.get("/api/learnings?q=note").await.body["total"] == 1
+    })
+    .await;
+    server.end(Signal::SIGINT).await;
+}
+
+#[tokio::test]
+async fn it_runs_for_an_ordinary_user_and_nobody_else_can_connect() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut bab = Bab::bare()
+        .with("BAB_EMBEDDED", "")
+        .with("HOME", folder.path())
+        .with("BAB_DATA_DIR", folder.path().join("d"));
+    if let Some(user) = unprivileged() {
+        chown(folder.path(), Some(user.uid.as_raw()), None).unwrap();
+        // Copied by another process, so that no child of this one inherits the file open.
+        let copy = std::process::Command::new("cp")
+            .arg(env!("CARGO_BIN_EXE_bab"))
+            .arg(folder.path())
+            .status();
+        assert!(copy.unwrap().success());
+        bab = bab.for_user(user, folder.path().join("bab"));
+    }
+    let server = bab.serve().await;
+    server.client(&printed_token(&server)).note("A note").await;
+
+    let home = folder.path().join("d/postgres");
+    assert_eq!(fs::metadata(&home).unwrap().permissions().mode() & 0o077, 0);
+    let listen_address = fs::read_to_string(home.join("data/postmaster.pid"))
+        .unwrap()
+        .lines()
+        .nth(5)
+        .unwrap()
+        .to_owned();
+    assert_eq!(listen_address, "");
+    let guess = PgConnectOptions::new_without_pgpass()
+        .socket(&home)
+        .port(5432)
+        .username("bab")
+        .password("guess");
+    assert!(
+        guess.connect().await.unwrap_err().to_string().contains("password authentication failed")
+    );
+    server.end(Signal::SIGTERM).await;
+}

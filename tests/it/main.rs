@@ -1,0 +1,18 @@
+//! The one integration test binary. Every test runs against a real Postgres.
+#![expect(clippy::unwrap_used, reason = "a test's helpers fail as the test does")]
+
+mod bad_input;
+mod command_line;
+mod credentials;
+mod embedded;
+mod generated;
+mod import;
+mod isolation;
+mod logs;
+mod mcp;
+mod mcp_clients;
+mod memories;
+mod outage;
+mod retries;
+mod schema;
+mod support;

@@ -1,0 +1,123 @@
+//! A server in the test's own process, with a database and a clock of its own.
+
+use std::net::SocketAddr;
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
+use bab_domain::tenant::Settings;
+use bab_domain::{Clock, Role};
+use bab_server::Config;
+use bab_service::Service;
+use bab_service::import::Imported;
+use bab_service::operator::TokenRequest;
+use bab_store::schema::{self, Logins};
+use chrono::TimeDelta;
+use serde_json::Value;
+use tokio::net::TcpListener;
+
+use super::Client;
+use super::postgres::{Cluster, Database};
+
+const START: &str = "2026-11-03T09:15:42Z";
+
+pub struct TestApp {
+    pub url: String,
+    pub clock: Clock,
+    pub service: Arc<Service>,
+    pub database: Database,
+}
+
+impl TestApp {
+    /// With the tenant `acme`, at 2026-11-03 09:15:42 UTC.
+    pub async fn start() -> Self {
+        Self::start_with(|_| {}).await
+    }
+
+    pub async fn start_with(adjust: impl FnOnce(&mut Config)) -> Self {
+        Self::on(Cluster::shared().database().await, adjust).await
+    }
+
+    pub async fn on(database: Database, adjust: impl FnOnce(&mut Config)) -> Self {
+        let app = Self::serve(database, Clock::manual(START.parse().unwrap()), adjust).await;
+        app.service.create_tenant("acme").await.unwrap();
+        app
+    }
+
+    /// Another server on the same database and clock.
+    pub async fn replica(&self) -> Self {
+        Self::serve(self.database.clone(), self.clock.clone(), |_| {}).await
+    }
+
+    async fn serve(database: Database, clock: Clock, adjust: impl FnOnce(&mut Config)) -> Self {
+        let logins = Logins { owner: None, ..database.logins() };
+        let store = schema::open(&logins, 16).await.unwrap();
+        let service = Arc::new(Service::new(store, clock.clone(), Settings::default()));
+        let mut config = Config {
+            public_origin: None,
+            trusts_proxy: false,
+            client_address_header: None,
+            max_body_bytes: 1 << 20,
+            requests_per_minute: NonZeroU32::MAX,
+        };
+        adjust(&mut config);
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let router = bab_server::router(service.clone(), config);
+        tokio::spawn(
+            axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>())
+                .into_future(),
+        );
+        Self { url, clock, service, database }
+    }
+
+    /// `ana` is ana@example.com.
+    pub async fn member(&self, name: &str) -> Client {
+        self.person("acme", name, Role::Member).await
+    }
+
+    pub async fn members<const N: usize>(&self, names: [&str; N]) -> [Client; N] {
+        let mut clients = Vec::new();
+        for name in names {
+            clients.push(self.member(name).await);
+        }
+        clients.try_into().unwrap()
+    }
+
+    pub async fn maintainer(&self, name: &str) -> Client {
+        self.person("acme", name, Role::Maintainer).await
+    }
+
+    /// Creates the tenant if it is new.
+    pub async fn person(&self, tenant: &str, name: &str, role: Role) -> Client {
+        self.service.ensure_tenant(tenant).await.unwrap();
+        let request = TokenRequest {
+            email: format!("{name}@example.com"),
+            role: Some(role),
+            ..TokenRequest::default()
+        };
+        self.client(&self.service.create_token(tenant, &request).await.unwrap())
+    }
+
+    pub fn client(&self, token: &str) -> Client {
+        Client::new(&self.url, token)
+    }
+
+    pub fn pass_days(&self, days: i64) {
+        self.clock.advance(TimeDelta::days(days));
+    }
+
+    pub async fn set(&self, name: &str, value: &str) {
+        self.service.change_settings("acme", &[(name.into(), value.into())]).await.unwrap();
+    }
+
+    /// Into `acme`. A line needs only its title and body.
+    pub async fn import(&self, lines: impl IntoIterator<Item = Value>) -> Imported {
+        let complete = |mut line: Value| {
+            line["type"] = "memory".into();
+            line.as_object_mut().unwrap().entry("author").or_insert("importer@example.com".into());
+            format!("{line}\n")
+        };
+        let file: String = lines.into_iter().map(complete).collect();
+        self.service.import("acme", std::io::Cursor::new(file)).await.unwrap()
+    }
+}

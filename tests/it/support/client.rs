@@ -1,0 +1,155 @@
+//! A caller with a token, over REST and MCP.
+
+use reqwest::header::HeaderMap;
+use reqwest::{Method, RequestBuilder};
+use serde_json::{Value, json};
+
+use super::each;
+
+#[derive(Clone, Debug)]
+pub struct Client {
+    pub http: reqwest::Client,
+    pub url: String,
+    pub token: String,
+    mcp_path: &'static str,
+}
+
+#[derive(Debug)]
+pub struct Reply {
+    pub status: u16,
+    pub headers: HeaderMap,
+    /// Null if it is not JSON.
+    pub body: Value,
+}
+
+impl Reply {
+    pub async fn to(request: RequestBuilder) -> Self {
+        let response = request.send().await.unwrap();
+        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        Self { status, headers, body: response.json().await.unwrap_or_default() }
+    }
+
+    #[track_caller]
+    pub fn ok(self) -> Value {
+        assert!(matches!(self.status, 200 | 201), "{}: {}", self.status, self.body);
+        self.body
+    }
+
+    /// Asserts the status, and that the message names the cause.
+    #[track_caller]
+    pub fn refused(self, status: u16, cause: &str) -> Value {
+        let message = self.body["error"].as_str().unwrap_or_default();
+        assert!(
+            self.status == status && message.contains(cause) && self.body["code"].is_string(),
+            "expected {status} naming {cause:?}, but got {}: {}",
+            self.status,
+            self.body
+        );
+        self.body
+    }
+}
+
+impl Client {
+    pub fn new(url: &str, token: &str) -> Self {
+        #[expect(deprecated, reason = "the provider that bab itself uses")]
+        rustls::crypto::ring::default_provider().install_default().ok();
+        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+        Self { http, url: url.to_owned(), token: token.to_owned(), mcp_path: "/mcp" }
+    }
+
+    /// The same caller on another replica.
+    pub fn at(&self, url: &str) -> Self {
+        Self { url: url.to_owned(), ..self.clone() }
+    }
+
+    pub fn using(&self, mcp_path: &'static str) -> Self {
+        Self { mcp_path, ..self.clone() }
+    }
+
+    pub fn anonymous(&self, method: Method, path: &str) -> RequestBuilder {
+        self.http.request(method, format!("{}{path}", self.url))
+    }
+
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.anonymous(method, path).bearer_auth(&self.token)
+    }
+
+    pub async fn get(&self, path: &str) -> Reply {
+        Reply::to(self.request(Method::GET, path)).await
+    }
+
+    pub async fn post(&self, path: &str, body: Value) -> Reply {
+        Reply::to(self.request(Method::POST, path).json(&body)).await
+    }
+
+    pub async fn rpc(&self, method: &str, params: Value) -> Reply {
+        self.post(
+            self.mcp_path,
+            json!({ "jsonrpc": "2.0", "id": 7, "method": method, "params": params }),
+        )
+        .await
+    }
+
+    /// The text of the answer, or of the refusal.
+    pub async fn tool_text(&self, name: &str, arguments: Value) -> Result<String, String> {
+        let answer =
+            self.rpc("tools/call", json!({ "name": name, "arguments": arguments })).await.ok();
+        let text =
+            answer["result"]["content"][0]["text"].as_str().unwrap_or_else(|| panic!("{answer}"));
+        if answer["result"]["isError"] == true { Err(text.into()) } else { Ok(text.into()) }
+    }
+
+    pub async fn tool(&self, name: &str, arguments: Value) -> Value {
+        serde_json::from_str(&self.tool_text(name, arguments).await.unwrap()).unwrap()
+    }
+
+    pub async fn tool_refuses(&self, name: &str, arguments: Value, cause: &str) {
+        let refusal = self.tool_text(name, arguments.clone()).await.unwrap_err();
+        assert!(
+            refusal.contains(cause),
+            "{name} with {arguments}: expected {cause:?} in {refusal:?}"
+        );
+    }
+
+    /// Posts a draft. It needs only a title, and is not checked for duplicates unless it asks.
+    pub async fn learn(&self, mut draft: Value) -> Reply {
+        let fields = draft.as_object_mut().unwrap();
+        fields.entry("body").or_insert("Details follow.".into());
+        fields.entry("confirmNotDuplicate").or_insert(true.into());
+        self.post("/api/learnings", draft).await
+    }
+
+    /// Like [`Client::learn`], and returns the id.
+    pub async fn save(&self, draft: Value) -> String {
+        self.learn(draft).await.ok()["learning"]["id"].as_str().unwrap().to_owned()
+    }
+
+    pub async fn note(&self, title: &str) -> String {
+        self.save(json!({ "title": title })).await
+    }
+
+    pub async fn fetch(&self, id: &str) -> Value {
+        self.get(&format!("/api/learnings/{id}")).await.ok()
+    }
+
+    /// With a note, for the actions that need one.
+    pub async fn react(&self, id: &str, action: &str) -> Reply {
+        self.post(&format!("/api/learnings/{id}/{action}"), json!({ "note": "Checked today" }))
+            .await
+    }
+
+    pub async fn search(&self, arguments: Value) -> Value {
+        self.tool("bab_search", arguments).await
+    }
+
+    pub async fn titles(&self, arguments: Value) -> Vec<String> {
+        each(&self.search(arguments).await["results"], "title")
+            .into_iter()
+            .map(String::from)
+            .collect()
+    }
+
+    pub async fn find(&self, query: &str) -> Vec<String> {
+        self.titles(json!({ "query": query })).await
+    }
+}

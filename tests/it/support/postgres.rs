@@ -1,0 +1,202 @@
+//! A scratch Postgres on loopback, and a fresh database in it for each test.
+
+use std::net::TcpListener;
+use std::os::unix::fs::chown;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use bab_store::schema::{self, Logins};
+use nix::unistd::{Uid, User};
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use tokio::sync::OnceCell;
+
+/// Neither is a superuser or may create roles, as in production.
+const LOGINS: &str = "CREATE ROLE owner LOGIN; CREATE ROLE runtime LOGIN";
+
+static SHARED: LazyLock<Cluster> = LazyLock::new(Cluster::start);
+
+pub struct Cluster {
+    folder: PathBuf,
+    port: u16,
+    template: OnceCell<()>,
+    databases: AtomicU32,
+    /// Cleans up when its input closes, however the tests end.
+    janitor: Child,
+}
+
+impl Cluster {
+    pub fn shared() -> &'static Self {
+        &SHARED
+    }
+
+    /// For a test that stops Postgres.
+    pub fn start() -> Self {
+        let folder = tempfile::tempdir().unwrap().keep();
+        if let Some(user) = unprivileged() {
+            chown(&folder, Some(user.uid.as_raw()), None).unwrap();
+        }
+        let script = r#"read -r _; "$0" stop -D "$1/data" -m immediate; rm -rf "$1""#;
+        let mut janitor = command("/bin/sh".into());
+        janitor.args(["-c", script]).arg(program("pg_ctl")).arg(&folder).process_group(0);
+        let janitor = janitor
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let cluster = Self {
+            folder,
+            port: free_port(),
+            template: OnceCell::new(),
+            databases: 0.into(),
+            janitor,
+        };
+        cluster.run(
+            "initdb",
+            &["-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"],
+        );
+        cluster.resume();
+        cluster
+    }
+
+    pub fn resume(&self) {
+        let options = format!(
+            "-h 127.0.0.1 -p {} -k '' -c fsync=off -c max_connections=500 -c timezone=Asia/Tokyo",
+            self.port
+        );
+        self.run(
+            "pg_ctl",
+            &["start", "-o", &options, "-l", &self.folder.join("log").to_string_lossy()],
+        );
+    }
+
+    /// As in a crash: no checkpoint, and no word to the clients.
+    pub fn crash(&self) {
+        self.run("pg_ctl", &["stop", "-m", "immediate"]);
+    }
+
+    /// Migrated by `owner`, for `runtime`.
+    pub async fn database(&self) -> Database {
+        let prepare = async || {
+            let template = self.named("migrated".into());
+            self.named("postgres".into()).execute(LOGINS).await;
+            self.named("postgres".into()).execute("CREATE DATABASE migrated OWNER owner").await;
+            schema::migrate(&template.logins()).await.unwrap();
+        };
+        self.template.get_or_init(prepare).await;
+        self.create("TEMPLATE migrated OWNER owner").await
+    }
+
+    pub async fn empty_database(&self, owner: &str) -> Database {
+        self.database().await;
+        self.create(&format!("OWNER {owner}")).await
+    }
+
+    pub async fn create_login(&self, name: &str, options: &str) {
+        self.named("postgres".into()).execute(&format!("CREATE ROLE {name} LOGIN {options}")).await;
+    }
+
+    async fn create(&self, options: &str) -> Database {
+        let name = format!("test_{}", self.databases.fetch_add(1, Ordering::Relaxed));
+        self.named("postgres".into()).execute(&format!("CREATE DATABASE {name} {options}")).await;
+        self.named(name)
+    }
+
+    fn named(&self, name: String) -> Database {
+        Database { port: self.port, name }
+    }
+
+    fn run(&self, name: &str, arguments: &[&str]) {
+        let output = command(program(name))
+            .arg("-D")
+            .arg(self.folder.join("data"))
+            .args(arguments)
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
+    }
+}
+
+impl Drop for Cluster {
+    fn drop(&mut self) {
+        self.janitor.wait().unwrap();
+    }
+}
+
+#[derive(Clone)]
+pub struct Database {
+    pub port: u16,
+    pub name: String,
+}
+
+impl Database {
+    pub fn url(&self, login: &str) -> String {
+        format!("postgres://{login}@127.0.0.1:{}/{}", self.port, self.name)
+    }
+
+    pub fn logins(&self) -> Logins {
+        let parse = |login| bab_store::Database::parse(&self.url(login)).unwrap();
+        Logins { runtime: parse("runtime"), owner: Some(parse("owner")) }
+    }
+
+    pub async fn connect(&self, login: &str) -> PgConnection {
+        PgConnection::connect(&self.url(login)).await.unwrap()
+    }
+
+    /// As a superuser.
+    pub async fn execute(&self, sql: &str) {
+        sqlx::raw_sql(AssertSqlSafe(sql))
+            .execute(&mut self.connect("postgres").await)
+            .await
+            .unwrap();
+    }
+
+    /// The one text column of a query, as a superuser.
+    pub async fn column(&self, sql: &str) -> Vec<String> {
+        sqlx::query_scalar(AssertSqlSafe(sql))
+            .fetch_all(&mut self.connect("postgres").await)
+            .await
+            .unwrap()
+    }
+
+    pub async fn tables(&self) -> Vec<String> {
+        self.column("SELECT tablename::text FROM pg_tables WHERE schemaname = 'bab' AND tablename <> 'migrations'").await
+    }
+
+    /// The tables in which `text` appears.
+    pub async fn tables_holding(&self, text: &str) -> Vec<String> {
+        let mut holding = Vec::new();
+        for table in self.tables().await {
+            let rows = self.column(&format!("SELECT lower(t::text) FROM bab.{table} t")).await;
+            holding
+                .extend(rows.iter().any(|row| row.contains(&text.to_lowercase())).then_some(table));
+        }
+        holding
+    }
+}
+
+pub fn free_port() -> u16 {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
+pub fn unprivileged() -> Option<User> {
+    Uid::effective().is_root().then(|| User::from_name("nobody").unwrap().unwrap())
+}
+
+fn program(name: &str) -> PathBuf {
+    let output = Command::new("pg_config").arg("--bindir").output();
+    let bin = output.expect("the tests need Postgres; scripts/test installs it").stdout;
+    PathBuf::from(String::from_utf8(bin).unwrap().trim()).join(name)
+}
+
+fn command(program: PathBuf) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir("/");
+    if let Some(user) = unprivileged() {
+        command.uid(user.uid.as_raw()).gid(user.gid.as_raw());
+    }
+    command
+}

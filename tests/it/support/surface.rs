@@ -1,0 +1,140 @@
+//! Every route and tool, taken from the server's own lists, with a valid call for each.
+//!
+//! Tests that must cover the whole surface go through here. A route or tool that has no call yet
+//! fails them, so new work cannot leave itself out.
+
+use bab_domain::Role;
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use super::{Client, TestApp};
+
+/// Is in every piece of text that a [`World`] stores.
+pub const MARKER: &str = "zanzibar";
+
+const ACTIONS: [&str; 11] = [
+    "confirm",
+    "label",
+    "helpful",
+    "not_helpful",
+    "kudos",
+    "flag",
+    "keep",
+    "pin",
+    "unpin",
+    "retire",
+    "delete",
+];
+
+fn document() -> Value {
+    serde_json::to_value(bab_server::openapi()).unwrap()
+}
+
+/// Paths have `{id}` in them.
+pub fn routes() -> Vec<(Method, String)> {
+    let mut routes = Vec::new();
+    for (path, operations) in document()["paths"].as_object().unwrap() {
+        for method in operations.as_object().unwrap().keys() {
+            routes.push((method.to_uppercase().parse().unwrap(), path.clone()));
+        }
+    }
+    routes
+}
+
+pub fn query_parameters(path: &str) -> Vec<String> {
+    let parameters =
+        document()["paths"][path]["get"]["parameters"].as_array().cloned().unwrap_or_default();
+    let in_query = parameters.iter().filter(|parameter| parameter["in"] == "query");
+    in_query.map(|parameter| parameter["name"].as_str().unwrap().to_owned()).collect()
+}
+
+/// Each tool's name and the names of its arguments.
+pub async fn tools(agent: &Client) -> Vec<(String, Vec<String>)> {
+    let list = agent.using("/mcp?tools=all").rpc("tools/list", json!({})).await.ok();
+    let describe = |tool: &Value| {
+        let properties = tool["inputSchema"]["properties"].as_object().unwrap();
+        (tool["name"].as_str().unwrap().to_owned(), properties.keys().cloned().collect())
+    };
+    list["result"]["tools"].as_array().unwrap().iter().map(describe).collect()
+}
+
+/// A tenant with something in every table.
+pub struct World {
+    pub author: Client,
+    /// An admin, whom no rule about roles stops.
+    pub colleague: Client,
+    pub memory: String,
+}
+
+impl World {
+    pub async fn build(app: &TestApp, tenant: &str) -> Self {
+        let author = app.person(tenant, &format!("{MARKER}.author"), Role::Maintainer).await;
+        let colleague = app.person(tenant, "colleague", Role::Admin).await;
+        let draft = json!({ "title": MARKER, "body": MARKER, "kind": "standard", "tags": [MARKER], "project": MARKER });
+        let saving =
+            author.request(Method::POST, "/api/learnings").header("idempotency-key", "shared");
+        let memory = super::Reply::to(saving.json(&draft)).await.ok()["learning"]["id"]
+            .as_str()
+            .unwrap()
+            .to_owned();
+        author.save(draft).await;
+        author.react(&memory, "pin").await.ok();
+        colleague.react(&memory, "flag").await.ok();
+        app.service.flush().await;
+        Self { author, colleague, memory }
+    }
+
+    /// The paths and bodies with which a route is aimed at this world's data.
+    pub fn route_calls(&self, method: &Method, path: &str) -> Vec<(String, Value)> {
+        let queries = |queries: &[&str]| {
+            queries.iter().map(|query| (format!("{path}?{query}"), Value::Null)).collect()
+        };
+        match (method.as_str(), path) {
+            ("GET", "/api/learnings") => queries(&[
+                "status=all",
+                "q=zanzibar",
+                "q=zanzibra",
+                &format!("q={}", self.memory),
+                "flagged=true",
+                "houseRules=true&project=zanzibar",
+            ]),
+            ("GET", "/api/learnings/similar") => queries(&["title=zanzibar", "tags=zanzibar"]),
+            ("POST", "/api/learnings") => vec![(
+                path.into(),
+                json!({ "title": "New", "body": "Text", "supersedes": self.memory }),
+            )],
+            ("POST", "/api/me") => vec![(path.into(), json!({ "name": "New Name" }))],
+            (_, path) if path.starts_with("/api/learnings/{id}") => {
+                let body = json!({ "kind": "helpful", "note": "Text", "appliesTo": ["go"] });
+                vec![(path.replace("{id}", &self.memory), body)]
+            }
+            ("GET", path) if !path.contains('{') => queries(&[""]),
+            _ => panic!("add a call for {method} {path}"),
+        }
+    }
+
+    /// The arguments with which a tool is aimed at this world's data.
+    pub fn tool_calls(&self, tool: &str) -> Vec<Value> {
+        let react = |action| json!({ "learningId": self.memory, "action": action, "note": "Text", "appliesTo": ["go"] });
+        match tool {
+            "bab_identify" => vec![json!({ "email": "colleague@example.com" })],
+            "bab_search" => vec![
+                json!({ "query": MARKER }),
+                json!({ "status": "all" }),
+                json!({ "query": self.memory }),
+                json!({ "houseRules": true, "project": MARKER }),
+            ],
+            "bab_learn" => vec![
+                json!({ "title": "Another", "body": "Text", "confirmNotDuplicate": true }),
+                json!({ "title": "Another", "body": "Text", "supersedes": [self.memory] }),
+            ],
+            "bab_react" => ACTIONS.map(react).into(),
+            _ => panic!("add a call for {tool}"),
+        }
+    }
+
+    /// The ids that its calls name.
+    pub fn ids(&self) -> Vec<&str> {
+        vec![&self.memory]
+    }
+}
