@@ -23,7 +23,7 @@ CREATE TABLE bab.people (
     created_at   timestamptz NOT NULL,
     last_seen_at timestamptz,
     PRIMARY KEY (tenant_id, id),
-    UNIQUE (tenant_id, email)
+    UNIQUE (email, tenant_id)
 );
 ALTER TABLE bab.people ENABLE ROW LEVEL SECURITY;
 CREATE POLICY own_tenant ON bab.people USING (tenant_id = bab.current_tenant());

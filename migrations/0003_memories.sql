@@ -48,11 +48,13 @@ CREATE TABLE bab.memories (
     PRIMARY KEY (tenant_id, id),
     FOREIGN KEY (tenant_id, author_id) REFERENCES bab.people
 );
-CREATE INDEX memories_listing ON bab.memories (tenant_id, status, score, created_at, position);
-CREATE INDEX memories_newest ON bab.memories (tenant_id, created_at, position);
-CREATE INDEX memories_by_project ON bab.memories (tenant_id, project, status);
-CREATE INDEX memories_by_author ON bab.memories (tenant_id, author_id, status);
-CREATE INDEX memories_by_title ON bab.memories (tenant_id, title_key);
+-- Only the primary key starts with tenant_id. For a tenant that the statistics do not know yet,
+-- the planner would take any such index as just as good, and walk the whole tenant for one row.
+CREATE INDEX memories_listing ON bab.memories (status, tenant_id, score, created_at, position);
+CREATE INDEX memories_newest ON bab.memories (status, tenant_id, created_at, position);
+CREATE INDEX memories_by_project ON bab.memories (project, tenant_id, status);
+CREATE INDEX memories_by_author ON bab.memories (author_id, tenant_id, status);
+CREATE INDEX memories_by_title ON bab.memories (title_key, tenant_id);
 CREATE INDEX memories_replaced ON bab.memories (tenant_id, superseded_by)
     WHERE superseded_by IS NOT NULL;
 CREATE INDEX memories_pinned ON bab.memories (tenant_id) WHERE pinned;

@@ -13,8 +13,8 @@ use crate::{Candidate, Clause, Counts, Index, Scope};
 
 const PATIENCE: Duration = Duration::from_secs(2);
 
-const COUNTS: &str = "SELECT term, counts FROM bab.search_terms \
-    WHERE tenant_id = $1 AND scope = $2 AND term = ANY($3)";
+const COUNTS: &str = "SELECT wanted, counts FROM unnest($3::text[]) wanted, LATERAL ( \
+    SELECT counts FROM bab.search_terms WHERE tenant_id = $1 AND scope = $2 AND term = wanted LIMIT 1) t";
 const CANDIDATES: &str = "SELECT clause, item_id, created_at, length, score, labels, frequencies \
     FROM bab.search_candidates($1, $2)";
 

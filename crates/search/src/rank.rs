@@ -154,7 +154,7 @@ impl Search<'_> {
 
 /// How many rows to aim for. The more terms, the more ways there are to score well.
 fn budget(query: &Query) -> f64 {
-    (12.0 * query.terms.len() as f64).clamp(160.0, 600.0)
+    (12.0 * query.terms.len() as f64).clamp(160.0, 800.0)
 }
 
 struct Scorer<'a> {
@@ -203,7 +203,7 @@ impl<'a> Scorer<'a> {
             if let Some(term) = wanted.next_if(|term| term.hash == hash) {
                 let impact = self.totals.impact(occurrence.frequency, candidate.length);
                 relevance += term.idf * impact;
-                if term.name == Some(Name::Code) {
+                if term.name == Some(Name::Code) && occurrence.in_title {
                     by_code = SAME_CODE;
                 }
                 if !term.is_guess {

@@ -108,13 +108,15 @@ impl Store {
     }
 
     /// Everything is `LOCAL`, so nothing outlives the transaction and a pooler can sit between.
+    /// A plan is cached, and one that scans a table while it is small must not be kept.
     /// Searches scan the GIN index's pending list, so writes keep it as short as Postgres allows.
     fn opening(&self, TenantId(tenant): TenantId) -> String {
         format!(
             "BEGIN ISOLATION LEVEL READ COMMITTED; {} SET LOCAL bab.tenant = {tenant}; \
              SET LOCAL statement_timeout = '10s'; SET LOCAL lock_timeout = '5s'; \
              SET LOCAL idle_in_transaction_session_timeout = '15s'; \
-             SET LOCAL jit = off; SET LOCAL gin_pending_list_limit = 64",
+             SET LOCAL jit = off; SET LOCAL enable_seqscan = off; \
+             SET LOCAL gin_pending_list_limit = 64",
             self.set_role
         )
     }

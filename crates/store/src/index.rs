@@ -123,8 +123,9 @@ impl Index for Tx {
 
     async fn counts(&mut self, scope: &Scope, terms: &[&str]) -> Result<Counts> {
         let rows = sqlx::query!(
-            "SELECT term, counts FROM bab.search_terms
-             WHERE tenant_id = $1 AND scope = $2 AND term = ANY($3)",
+            r#"SELECT wanted AS "term!", counts FROM unnest($3::text[]) wanted, LATERAL (
+                   SELECT counts FROM bab.search_terms
+                   WHERE tenant_id = $1 AND scope = $2 AND term = wanted LIMIT 1) t"#,
             self.tenant.0,
             scope.name,
             terms as &[&str]

@@ -1,4 +1,7 @@
 //! bab's SQL: plain functions over a transaction that belongs to one tenant.
+//!
+//! Hot look-ups by many keys use `unnest` and `LATERAL (… LIMIT 1)`, which is always one index
+//! probe for each. With `= ANY`, the planner walks a whole tenant that it takes to be small.
 
 pub mod audit;
 mod connection;

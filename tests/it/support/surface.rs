@@ -4,6 +4,7 @@
 //! fails them, so new work cannot leave itself out.
 
 use bab_domain::Role;
+use bab_server::openapi;
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -26,14 +27,10 @@ const ACTIONS: [&str; 11] = [
     "delete",
 ];
 
-fn document() -> Value {
-    serde_json::to_value(bab_server::openapi()).unwrap()
-}
-
 /// Paths have `{id}` in them.
 pub fn routes() -> Vec<(Method, String)> {
     let mut routes = Vec::new();
-    for (path, operations) in document()["paths"].as_object().unwrap() {
+    for (path, operations) in openapi()["paths"].as_object().unwrap() {
         for method in operations.as_object().unwrap().keys() {
             routes.push((method.to_uppercase().parse().unwrap(), path.clone()));
         }
@@ -43,7 +40,7 @@ pub fn routes() -> Vec<(Method, String)> {
 
 pub fn query_parameters(path: &str) -> Vec<String> {
     let parameters =
-        document()["paths"][path]["get"]["parameters"].as_array().cloned().unwrap_or_default();
+        openapi()["paths"][path]["get"]["parameters"].as_array().cloned().unwrap_or_default();
     let in_query = parameters.iter().filter(|parameter| parameter["in"] == "query");
     in_query.map(|parameter| parameter["name"].as_str().unwrap().to_owned()).collect()
 }

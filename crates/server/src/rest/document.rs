@@ -1,9 +1,8 @@
 //! What the OpenAPI document says of all routes alike.
 
-use utoipa::OpenApi;
-use utoipa::openapi::path::Operation;
+use serde_json::{Value, json};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
-use utoipa::openapi::{self, Content, PathItem, Ref, ResponseBuilder};
+use utoipa::{OpenApi, openapi};
 
 use crate::error::ErrorBody;
 
@@ -26,22 +25,26 @@ pub fn skeleton() -> openapi::OpenApi {
     document
 }
 
-pub fn complete(mut document: openapi::OpenApi) -> openapi::OpenApi {
+pub fn complete(document: openapi::OpenApi) -> Value {
+    let mut document = json!(document);
     let error = |description| {
-        let content = Content::new(Some(Ref::from_schema_name("Error")));
-        ResponseBuilder::new().description(description).content("application/json", content).build()
+        let schema = json!({ "$ref": "#/components/schemas/Error" });
+        json!({ "description": description, "content": { "application/json": { "schema": schema } } })
     };
-    for (_, operation) in document.paths.paths.values_mut().flat_map(operations) {
-        let responses = &mut operation.responses.responses;
-        responses.insert("4XX".into(), error("Refused. `error` names the cause.").into());
-        responses.insert("5XX".into(), error("A 503 can be retried after `Retry-After`.").into());
+    for operation in children(&mut document["paths"]).flat_map(children) {
+        operation["responses"]["4XX"] = error("Refused. `error` names the cause.");
+        operation["responses"]["5XX"] = error("A 503 can be retried after `Retry-After`.");
+    }
+    // Arguments are lenient options in Rust, which utoipa takes to mean a default of null.
+    for schema in children(&mut document["components"]["schemas"]) {
+        let properties = schema.get_mut("properties").into_iter().flat_map(children);
+        for property in properties.filter_map(Value::as_object_mut) {
+            property.retain(|name, value| name != "default" || !value.is_null());
+        }
     }
     document
 }
 
-pub fn operations(item: &mut PathItem) -> impl Iterator<Item = (&'static str, &mut Operation)> {
-    let PathItem { get, post, put, patch, delete, .. } = item;
-    [("GET", get), ("POST", post), ("PUT", put), ("PATCH", patch), ("DELETE", delete)]
-        .into_iter()
-        .filter_map(|(method, operation)| Some((method, operation.as_mut()?)))
+fn children(object: &mut Value) -> impl Iterator<Item = &mut Value> {
+    object.as_object_mut().into_iter().flat_map(|fields| fields.values_mut())
 }

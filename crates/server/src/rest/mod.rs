@@ -8,7 +8,6 @@ mod reactions;
 mod status;
 
 use axum::Router;
-use utoipa::openapi::OpenApi;
 use utoipa_axum::router::OpenApiRouter;
 
 use crate::Shared;
@@ -25,6 +24,6 @@ pub fn router() -> Router<Shared> {
     routes().into()
 }
 
-pub fn openapi() -> OpenApi {
+pub fn openapi() -> serde_json::Value {
     document::complete(routes().into_openapi())
 }

@@ -12,7 +12,6 @@ use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::document;
 use crate::{Shared, wire};
 
 pub fn routes() -> OpenApiRouter<Shared> {
@@ -74,13 +73,11 @@ struct Index {
 async fn index(State(app): State<Shared>) -> Json<Index> {
     static ENDPOINTS: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| {
         let mut endpoints = BTreeMap::from([("POST /mcp".into(), "The MCP tools".into())]);
-        for (path, item) in &mut super::openapi().paths.paths {
+        for (path, operations) in super::openapi()["paths"].as_object().into_iter().flatten() {
             let path = path.replace('{', ":").replace('}', "");
-            for (method, operation) in document::operations(item) {
-                endpoints.insert(
-                    format!("{method} {path}"),
-                    operation.summary.take().unwrap_or_default(),
-                );
+            for (method, operation) in operations.as_object().into_iter().flatten() {
+                let summary = operation["summary"].as_str().unwrap_or_default();
+                endpoints.insert(format!("{} {path}", method.to_uppercase()), summary.into());
             }
         }
         endpoints

@@ -95,16 +95,20 @@ pub async fn newest_active(tx: &mut Tx, most: i64) -> Result<Vec<Uuid>> {
 }
 
 /// What a duplicate check compares: the active ones among `ids`, and a few with this title key.
-/// `|| ''` keeps a plan made for an empty table from walking every active memory.
+/// `|| ''` keeps the planner off the indexes by status.
 pub async fn comparable(tx: &mut Tx, ids: &[Uuid], title_key: i64) -> Result<Vec<Existing>> {
     let existing = sqlx::query_as!(
         Existing,
         r#"SELECT m.id, m.title, left(m.body, $4) AS "body_opening!", m.tags, m.status,
                m.created_at, a.email AS author_email, a.name AS author_name
-           FROM bab.memories m JOIN bab.people a ON (a.tenant_id, a.id) = (m.tenant_id, m.author_id)
-           WHERE m.tenant_id = $1 AND m.status || '' = 'active' AND m.id = ANY($2 || ARRAY(
-               SELECT id FROM bab.memories
-               WHERE tenant_id = $1 AND title_key = $3 AND status || '' = 'active' LIMIT 20))"#,
+           FROM (
+               SELECT unnest($2::uuid[]) AS wanted
+               UNION (SELECT id FROM bab.memories
+                   WHERE tenant_id = $1 AND title_key = $3 AND status || '' = 'active' LIMIT 20)
+           ) ids,
+           LATERAL (SELECT * FROM bab.memories WHERE tenant_id = $1 AND id = wanted LIMIT 1) m,
+           LATERAL (SELECT * FROM bab.people WHERE tenant_id = $1 AND id = m.author_id LIMIT 1) a
+           WHERE m.status = 'active'"#,
         tx.tenant.0,
         ids,
         title_key,

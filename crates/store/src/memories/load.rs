@@ -15,16 +15,19 @@ pub async fn load(tx: &mut Tx, ids: &[Uuid]) -> Result<Vec<Memory>> {
 
 /// Like [`load`], and holds them against other writers until the transaction ends.
 pub async fn lock(tx: &mut Tx, ids: &[Uuid]) -> Result<Vec<Memory>> {
-    if ids.is_empty() {
-        return Ok(Vec::new());
-    }
+    lock_rows(tx, ids).await?;
+    load(tx, ids).await
+}
+
+pub(super) async fn lock_rows(tx: &mut Tx, ids: &[Uuid]) -> Result<()> {
     let lock = sqlx::query!(
-        "SELECT FROM bab.memories WHERE tenant_id = $1 AND id = ANY($2) ORDER BY id FOR NO KEY UPDATE",
+        "SELECT FROM (SELECT unnest($2::uuid[]) AS wanted ORDER BY 1) ids, LATERAL (
+             SELECT FROM bab.memories WHERE tenant_id = $1 AND id = wanted FOR NO KEY UPDATE) m",
         tx.tenant.0,
         ids
     );
     lock.execute(tx.conn()).await?;
-    load(tx, ids).await
+    Ok(())
 }
 
 /// Like [`load`], with each one's standing.
@@ -76,8 +79,11 @@ async fn rows(tx: &mut Tx, ids: &[Uuid]) -> Result<Vec<Row>> {
                a.created_at AS author_created_at, a.last_seen_at AS author_last_seen_at,
                retire.kind AS "retire_kind?", retire.name AS "retire_by?",
                retire.note AS "retire_note?", retire.at AS "retire_at?"
-           FROM bab.memories m
-           JOIN bab.people a ON (a.tenant_id, a.id) = (m.tenant_id, m.author_id)
+           FROM unnest($2::uuid[]) wanted
+           CROSS JOIN LATERAL (
+               SELECT * FROM bab.memories WHERE tenant_id = $1 AND id = wanted LIMIT 1) m
+           CROSS JOIN LATERAL (
+               SELECT * FROM bab.people WHERE tenant_id = $1 AND id = m.author_id LIMIT 1) a
            LEFT JOIN LATERAL (
                SELECT r.kind, p.name, r.note, r.at
                FROM bab.reactions r
@@ -85,8 +91,7 @@ async fn rows(tx: &mut Tx, ids: &[Uuid]) -> Result<Vec<Row>> {
                WHERE (r.tenant_id, r.memory_id) = (m.tenant_id, m.id)
                    AND r.kind IN ('retire', 'restore')
                ORDER BY r.position DESC LIMIT 1
-           ) retire ON true
-           WHERE m.tenant_id = $1 AND m.id = ANY($2)"#,
+           ) retire ON true"#,
         tx.tenant.0,
         ids
     );

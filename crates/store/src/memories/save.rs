@@ -150,16 +150,16 @@ pub async fn update(tx: &mut Tx, memory: &Memory) -> Result<()> {
 
 /// Counts each read that is the first of its day. Any replica may have counted one already.
 pub async fn mark_read(tx: &mut Tx, reads: &[(Uuid, Time)]) -> Result<()> {
+    if reads.is_empty() {
+        return Ok(());
+    }
     let (ids, times): (Vec<_>, Vec<_>) = reads.iter().copied().unzip();
+    super::load::lock_rows(tx, &ids).await?;
     let update = sqlx::query!(
-        "WITH locked AS (
-             SELECT id FROM bab.memories WHERE tenant_id = $1 AND id = ANY($2)
-             ORDER BY id FOR NO KEY UPDATE
-         )
-         UPDATE bab.memories m SET last_read_at = read.at, days_read = days_read + 1
-         FROM locked JOIN unnest($2::uuid[], $3::timestamptz[]) AS read (id, at) USING (id)
-         WHERE m.tenant_id = $1 AND m.id = locked.id
-             AND coalesce(m.last_read_at < date_trunc('day', read.at, 'UTC'), true)",
+        "UPDATE bab.memories m SET last_read_at = read.at, days_read = days_read + 1
+         FROM unnest($2::uuid[], $3::timestamptz[]) AS read (id, at)
+         WHERE m.tenant_id = $1 AND m.id = read.id
+             AND coalesce(last_read_at < date_trunc('day', read.at, 'UTC'), true)",
         tx.tenant.0,
         &ids,
         &times
