@@ -171,12 +171,13 @@ struct Weighted {
     /// For judging strength.
     weight: f64,
     name: Option<Name>,
-    is_guess: bool,
+    is_evidence: bool,
 }
 
 impl<'a> Scorer<'a> {
     fn new(search: &'a Search, query: &Query, counts: &Counts) -> Self {
         let totals = counts.totals();
+        let spare = strength::spare_halves(query, counts);
         let weigh = |term: &QueryTerm| {
             let holders = counts.holders(&term.term);
             Weighted {
@@ -184,12 +185,15 @@ impl<'a> Scorer<'a> {
                 idf: totals.idf(holders),
                 weight: strength::weight(totals, holders),
                 name: Name::of(term, holders),
-                is_guess: term.is_guess,
+                is_evidence: !term.is_guess && !spare.contains(&&*term.term),
             }
         };
         let mut terms: Vec<_> = query.terms.iter().map(weigh).collect();
         terms.sort_unstable_by_key(|term| term.hash);
-        let standard = Standard::new(terms.iter().map(|term| term.weight).collect());
+        let asked_for = query.terms().filter(|term| !spare.contains(term));
+        let standard = Standard::new(
+            asked_for.map(|term| strength::weight(totals, counts.holders(term))).collect(),
+        );
         Self { search, totals, terms, standard }
     }
 
@@ -206,7 +210,7 @@ impl<'a> Scorer<'a> {
                 if term.name == Some(Name::Code) && occurrence.in_title {
                     by_code = SAME_CODE;
                 }
-                if !term.is_guess {
+                if term.is_evidence {
                     evidence.add(term.weight, impact, occurrence, term.name.is_some());
                 }
             }

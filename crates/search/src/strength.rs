@@ -4,6 +4,7 @@ use crate::analysis::Shape;
 use crate::bm25::Totals;
 use crate::entry::Occurrence;
 use crate::query::QueryTerm;
+use crate::{Counts, Query};
 
 /// The share of the query's weight that a strong hit scores.
 const STRONG_RATIO: f64 = 0.65;
@@ -17,6 +18,25 @@ const FEWEST_ITEMS_ASSUMED: i64 = 200;
 /// How much it says that an item holds this term.
 pub(crate) fn weight(totals: Totals, holders: i64) -> f64 {
     Totals { items: totals.items.max(FEWEST_ITEMS_ASSUMED), ..totals }.idf(holders)
+}
+
+/// The two halves of a word that only its capitals split, such as `PostgreSQL`. The scope knows
+/// it whole, so a hit need not hold them.
+pub(crate) fn spare_halves<'a>(query: &'a Query, counts: &Counts) -> Vec<&'a str> {
+    let is_known = |term: &QueryTerm| counts.holders(&term.term) > 0;
+    let is_split_word = |terms: &&[QueryTerm; 3]| {
+        let [first, second, whole] = terms;
+        whole.shape == Shape::Whole(2)
+            && is_known(whole)
+            && !(is_known(first) && is_known(second))
+            && whole.word == format!("{}{}", first.word, second.word)
+    };
+    query
+        .terms
+        .array_windows()
+        .filter(is_split_word)
+        .flat_map(|[a, b, _]| [&*a.term, &*b.term])
+        .collect()
 }
 
 /// What a query asks of a strong hit.
@@ -79,7 +99,10 @@ impl Name {
         let word = &term.word;
         let digits = word.trim_start_matches(|c: char| c.is_ascii_lowercase());
         let letters = word.len() - digits.len();
-        if holders > MOST_HOLDERS_OF_A_NAME || letters == 0 {
+        let is_year = digits.len() == 4 && (digits.starts_with("19") || digits.starts_with("20"));
+        // `win2019` and `ISO-8601` name a product and a standard, while `TS2019` is an error.
+        let names_no_error = is_year && letters > 2 || ["iso", "rfc"].contains(&&word[..letters]);
+        if holders > MOST_HOLDERS_OF_A_NAME || letters == 0 || names_no_error {
             None
         } else if (4..=6).contains(&digits.len()) && digits.bytes().all(|b| b.is_ascii_digit()) {
             Some(Self::Code)

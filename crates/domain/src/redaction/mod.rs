@@ -11,6 +11,9 @@ use std::sync::LazyLock;
 
 use regex::{Regex, RegexBuilder, RegexSet, RegexSetBuilder};
 
+/// Raise it when a rule masks more than before. The worker then redacts what is stored again.
+pub const VERSION: u32 = 1;
+
 /// Masking one value can bring another into a rule's reach; real text settles in two passes.
 const MOST_PASSES: usize = 8;
 

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Found, Rule};
+use crate::text;
 
 /// `logo@2x.png` and `getty@tty1.service` are file names.
 const FILE_ENDINGS: &[&str] =
@@ -40,7 +41,11 @@ pub(super) fn rules() -> Vec<Rule> {
             alone,
         ),
         rule("[redacted phone]", r"(?:\+[1-9]|\(0[1-9]|\b00?[1-9])[\d ().-]{6,22}\d", phone),
-        rule("[redacted phone]", r"(?:\(\d{3}\) ?|\b\d{3}[ .-])\d{3}[ .-]\d{4}\b", alone),
+        rule(
+            "[redacted phone]",
+            r"(?:\(\d{3}\) ?|\b\d{3}[ .-])\d{3}[ .-]\d{4}\b",
+            north_american_phone,
+        ),
     ]
 }
 
@@ -50,10 +55,13 @@ fn email(found: &Found) -> Option<usize> {
     let is_within = |kept: &String| {
         domain.strip_suffix(kept).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
     };
-    let has_remote_path = found.after.strip_prefix(':').is_some_and(|rest| {
-        rest.chars().take(100).take_while(|c| !c.is_whitespace()).any(|c| c == '/')
-    });
-    let is_login = user == "git" || has_remote_path || found.before.ends_with("://");
+    let path = found
+        .after
+        .strip_prefix(':')
+        .and_then(|rest| text::prefix(rest, 100).split(char::is_whitespace).next());
+    let has_remote_path = path.is_some_and(|path| path.contains('/') || path.contains(".git"));
+    let is_target = ["://", "ssh "].iter().any(|command| found.before.ends_with(command));
+    let is_login = user == "git" || domain == "openssh.com" || has_remote_path || is_target;
     let is_version = domain
         .trim_start_matches('v')
         .split('.')
@@ -90,6 +98,13 @@ fn phone(found: &Found) -> Option<usize> {
     let is_grouped = number.contains([' ', '.', '-', ')']);
     let fits = (9..=15).contains(&digits(number).len()) && (is_dialled || is_grouped);
     alone(found).filter(|_| fits && !DATE.is_match(number))
+}
+
+fn north_american_phone(found: &Found) -> Option<usize> {
+    // No area code starts with 1, and in an access log a status and sizes follow the request.
+    let is_figures =
+        found.value.starts_with('1') && found.value.contains(' ') || found.before.ends_with("\" ");
+    alone(found).filter(|_| !is_figures)
 }
 
 fn alone(found: &Found) -> Option<usize> {

@@ -6,9 +6,14 @@ const KEY_KIND: &str = "[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----";
 const HEADERS: &str =
     "authorization|x-api-key|x-auth-token|api-key|x-functions-key|ocp-apim-subscription-key";
 const SCHEMES: [&str; 5] = ["bearer", "basic", "token", "digest", "apikey"];
-const SECRET_NAMES: &str = "password|passwd|pwd|token|secret|api_?key|private_key|session_key\
+const SECRET_NAMES: &str = "password|passwd|pwd|token|secret|api_?key|private_?key|secret_?key|session_key\
     |signing_key|encryption_key|connection_?string|secret_access_key|sharedaccesssignature";
-const ASSIGNED: &str = r#"\\?["']?[ \t]*(?:=>|:=|[:=])[ \t]*"#;
+/// What lies between a name and its value in code, JSON, YAML and Markdown.
+const ASSIGNED: &str = r#"\\?["'`*]{0,2}\]?[ \t]*(?:=>|:=|[:=])(?:\*\*)?[ \t]*"#;
+/// In a paste, a key can also follow an escape, a colour code or a percent-encoded sign.
+const START: &str = r"(?:\b|\\[nrt]|\[[0-9;]*m|%[0-9A-Fa-f]{2})";
+const QUOTED_VALUE: &str = r#""((?u:(?:[^"\\\n]|\\.)+))"|'((?u:[^'\n]+))'"#;
+const TYPE_NAMES: [&str; 5] = ["str", "&str", "string", "secretstr", "secretstring"];
 const BARE_VALUE: &str = r#"((?u:[^\s;,"'`=:>\\][^\s;,"'`]*))"#;
 
 const PREFIXED_KEYS: &[&str] = &[
@@ -34,8 +39,14 @@ pub(super) fn rules() -> Vec<Rule> {
         rule(&format!("-----BEGIN {KEY_KIND}(?su:.*?)-----END {KEY_KIND}"), always),
         // A key whose end was cut off.
         rule(&format!(r"-----BEGIN {KEY_KIND}(?:(?:\s|\\[rn])+[A-Za-z0-9+/=]{{16,}})+"), always),
-        rule(r"\beyJ[\w-]{5,}\.[\w-]{8,}\.[\w-]{8,}", always),
+        rule(&format!(r"{START}(eyJ[\w-]{{5,}}\.[\w-]{{8,}}\.[\w-]{{8,}})"), always),
         rule(r"://((?u:[^\s/:@?#]*:[^\s/?#]+))@", url_credentials),
+        rule(r"://([\w.-]+:[\w+/=]+)@", url_credentials),
+        rule(r"://([\w-]{20,})@", has_a_digit),
+        rule(
+            &format!(r#"(?i)\bauthorization{ASSIGNED}\\?["']?[a-z][\w-]+ ([\w.~+/=:-]{{12,}})"#),
+            not_a_word,
+        ),
         rule(r"(?i)\bbearer[ \t]+([\w.~+/=-]{11,}[\w~+/=])", not_a_word),
         rule(r"(?i)\bbasic[ \t]+([a-z0-9+/=]{12,})", not_a_word),
         rule(
@@ -44,9 +55,9 @@ pub(super) fn rules() -> Vec<Rule> {
             ),
             header_value,
         ),
-        rule(&format!(r"\b(?:{})", PREFIXED_KEYS.join("|")), always),
+        rule(&format!("{START}({})", PREFIXED_KEYS.join("|")), always),
         rule(r"(?i)\b(?:accountkey|sharedaccesskey|sig)=([\w%+/=-]{20,})", always),
-        rule(r"\bbab_[\w-]{43,}", |found| {
+        rule(&format!(r"{START}(bab_[\w-]{{43,}})"), |found| {
             found.whole_if(found.value.contains(|c: char| c.is_ascii_uppercase() || c.is_numeric()))
         }),
         rule(r"\bs\.[A-Za-z0-9]{24}\b", has_a_digit),
@@ -54,7 +65,7 @@ pub(super) fn rules() -> Vec<Rule> {
         rule(r#"(?i); ?(?:password|pwd)=(?:((?u:[^;\n]+));|((?u:[^;\s"']+)))"#, not_a_reference),
         rule(
             &format!(
-                r#"(?i)(?:{SECRET_NAMES}){ASSIGNED}(?:"((?u:[^"\n]+))"|'((?u:[^'\n]+))'|\\?["'`]?{BARE_VALUE})"#
+                r#"(?i)(?:{SECRET_NAMES})(?:: ?&?\w+ = (?:{QUOTED_VALUE})|{ASSIGNED}(?:{QUOTED_VALUE}|\\?["'`]?{BARE_VALUE}))"#
             ),
             assigned_value,
         ),
@@ -72,7 +83,9 @@ fn has_a_digit(found: &Found) -> Option<usize> {
 
 fn url_credentials(found: &Found) -> Option<usize> {
     let password = found.value.split_once(':').map_or("", |(_, password)| password);
-    found.whole_if(!is_reference(password))
+    let is_port_and_path =
+        password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
+    found.whole_if(!is_reference(password) && !is_port_and_path)
 }
 
 /// Spares prose such as "Bearer authentication".
@@ -90,7 +103,8 @@ fn not_a_reference(found: &Found) -> Option<usize> {
 }
 
 fn header_value(found: &Found) -> Option<usize> {
-    let is_scheme = SCHEMES.iter().any(|scheme| found.value.eq_ignore_ascii_case(scheme));
+    let is_scheme = SCHEMES.iter().any(|scheme| found.value.eq_ignore_ascii_case(scheme))
+        || found.after.starts_with(" [redacted]");
     not_a_reference(found).filter(|_| !is_scheme)
 }
 
@@ -99,15 +113,26 @@ fn assigned_value(found: &Found) -> Option<usize> {
     let is_plain = ["true", "false", "null", "undefined"].contains(&value.as_str())
         || value.bytes().all(|byte| byte.is_ascii_digit())
         || !value.contains(char::is_alphanumeric);
-    // In a parser's error message a token is a piece of syntax.
-    let name = found.before.trim_end_matches([' ', ':', '"', '\'', '`']);
-    let is_syntax = name.ends_with("nexpected token");
-    not_a_reference(found).filter(|_| !is_plain && !is_syntax)
+    let is_type = TYPE_NAMES.contains(&value.trim_end_matches(')')) && found.before.ends_with(": ");
+    not_a_reference(found).filter(|_| !is_plain && !is_type && !is_in_a_sentence(found))
+}
+
+/// As in "Unexpected token: import" and "failed to refresh token: invalid_grant".
+fn is_in_a_sentence(found: &Found) -> bool {
+    let name = found.before.trim_end_matches(['"', '\'', '`']).strip_suffix("token: ");
+    let follows_a_word = name.and_then(|text| text.strip_suffix([' ', '-'])).is_some_and(|text| {
+        text.ends_with(|c: char| c.is_ascii_alphabetic()) && !text.ends_with("splunk")
+    });
+    follows_a_word
+        && found.value.len() < 20
+        && found.value.bytes().all(|b| b.is_ascii_lowercase() || b == b'_')
 }
 
 fn blob(found: &Found) -> Option<usize> {
     let is_path = found.value.starts_with('/') && !found.value.ends_with('=');
-    found.whole_if(!is_path)
+    let is_name = found.value.bytes().all(|byte| byte.is_ascii_alphabetic())
+        && found.before.ends_with("key ");
+    found.whole_if(!is_path && !is_name)
 }
 
 /// `$TOKEN`, `${{ secrets.X }}`, `<password>` and our own placeholders only point to a value.

@@ -36,6 +36,9 @@ fn keys_with_a_known_prefix_are_masked() {
     for key in keys {
         assert_eq!(redact(&format!("use {key} here")), "use [redacted] here", "{key}");
     }
+    for before in ["\x1b[1m", "line\\n", "t%3D"] {
+        assert_eq!(redact(&key(&format!("{before}ghp_"), 36)), format!("{before}[redacted]"));
+    }
 }
 
 #[test]
@@ -51,6 +54,15 @@ fn a_value_is_masked_and_its_name_stays() {
         ("-H 'Authorization: Bearer abc'", "-H 'Authorization: Bearer [redacted]'"),
         ("send Bearer abcdef123456789.", "send Bearer [redacted]."),
         ("Basic dXNlcjpwYXNzd29yZA==", "Basic [redacted]"),
+        ("Authorization: Splunk 1234-5678-90ab", "Authorization: Splunk [redacted]"),
+        (r#"password: str = "hunter2""#, r#"password: str = "[redacted]""#),
+        (r#"password="a\"b1" next"#, r#"password="[redacted]" next"#),
+        ("**Password:** hunter2", "**Password:** [redacted]"),
+        ("`DB_PASSWORD`: hunter2", "`DB_PASSWORD`: [redacted]"),
+        (r#"env["DB_PASSWORD"] = "hunter2""#, r#"env["DB_PASSWORD"] = "[redacted]""#),
+        ("SECRET_KEY=insecure-abc", "SECRET_KEY=[redacted]"),
+        ("postgres://app:ab/cd+ef@db.test/app", "postgres://[redacted]@db.test/app"),
+        ("https://0123456789abcdef01234@git.test/a", "https://[redacted]@git.test/a"),
         ("X-Api-Key: abc", "X-Api-Key: [redacted]"),
         ("Server=db;Password=two words;Db=x", "Server=db;Password=[redacted];Db=x"),
         ("Server=db;Pwd=1234 then", "Server=db;Pwd=[redacted] then"),
@@ -111,6 +123,12 @@ fn technical_text_is_left_alone() {
         "postgres://app:${DB_PASSWORD}@db/app and https://host.test:8443/a",
         "Bearer authentication and basic error-handling; Token::new(); token == other",
         "SyntaxError: Unexpected token: import",
+        "Failed to refresh token: invalid_grant, with id-token: write",
+        "fn login(password: &str, token: String)",
+        "primary key AbstractSingletonProxyFactoryBeanImpl",
+        r#""GET / HTTP/1.1" 200 612 1043, sizes 128 256 1024"#,
+        "ssh deploy@build.example.com, org-1@git.example.com:app.git, aes128-gcm@openssh.com",
+        "http://localhost:4873/scope/pkg@latest",
         "the task-scheduler-configuration-file, key /etc/ssl/private/some/long/path/name",
         "must start with -----BEGIN RSA PRIVATE KEY----- not OPENSSH",
     ] {
