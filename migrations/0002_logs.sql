@@ -12,11 +12,22 @@ CREATE TABLE bab.events (
     topic     text NOT NULL,
     subject   uuid NOT NULL,
     payload   jsonb NOT NULL,
+    -- The people who may see it; NULL is the whole tenant.
+    audience  integer[],
     at        timestamptz NOT NULL,
     PRIMARY KEY (tenant_id, seq)
 );
 ALTER TABLE bab.events ENABLE ROW LEVEL SECURITY;
 CREATE POLICY own_tenant ON bab.events USING (tenant_id = bab.current_tenant());
+
+CREATE FUNCTION bab.newest_events(tenants integer[])
+RETURNS TABLE (tenant_id integer, last_seq bigint)
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
+    SELECT wanted, coalesce((SELECT c.last_seq FROM bab.event_counters c WHERE c.tenant_id = wanted), 0)
+    FROM unnest(tenants) wanted;
+END;
+REVOKE ALL ON FUNCTION bab.newest_events FROM PUBLIC;
 
 CREATE TABLE bab.audit_log (
     tenant_id integer NOT NULL,
@@ -47,5 +58,6 @@ CREATE TABLE bab.replays (
     created_at   timestamptz NOT NULL,
     PRIMARY KEY (tenant_id, person_id, key)
 );
+CREATE INDEX replays_by_age ON bab.replays (created_at);
 ALTER TABLE bab.replays ENABLE ROW LEVEL SECURITY;
 CREATE POLICY own_tenant ON bab.replays USING (tenant_id = bab.current_tenant());

@@ -3,13 +3,11 @@
 mod exact;
 mod fts5;
 #[path = "../support/mod.rs"]
-#[expect(dead_code, reason = "some of it serves only the other benchmark")]
 mod support;
 mod writer;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::Result;
 use clap::Parser;
@@ -17,7 +15,7 @@ use exact::Exact;
 use fts5::Fts5;
 use serde_json::json;
 use support::server::{Agent, Server};
-use support::{beir, mean};
+use support::{Times, beir, mean};
 use writer::Writer;
 
 const PASTE: usize = 400;
@@ -135,18 +133,4 @@ async fn saves(agent: &Agent, writer: &mut Writer<'_>) -> Result<Times> {
         }
     }
     Ok(Times::of(times))
-}
-
-/// In milliseconds.
-struct Times {
-    p50: f64,
-    p95: f64,
-}
-
-impl Times {
-    fn of(mut times: Vec<Duration>) -> Self {
-        times.sort_unstable();
-        let at = |percent: usize| times[times.len() * percent / 100].as_secs_f64() * 1000.0;
-        Self { p50: at(50), p95: at(95) }
-    }
 }

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader, BufWriter, Write};
 use std::process::{Child, Command, Stdio};
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -16,23 +17,59 @@ const AUTHOR: &str = "author@example.com";
 
 pub struct Server {
     process: Child,
-    url: String,
-    folder: TempDir,
+    pub url: String,
+    folder: Rc<TempDir>,
 }
 
 /// A tenant's agent.
 pub struct Agent {
     http: reqwest::Client,
     url: String,
-    token: String,
+    pub token: String,
 }
 
 impl Server {
     pub fn start() -> Result<Self> {
         #[expect(deprecated, reason = "the provider that bab itself uses")]
         rustls::crypto::ring::default_provider().install_default().ok();
-        let folder = TempDir::new()?;
-        let mut process = bab(&folder).arg("serve").stdout(Stdio::piped()).spawn()?;
+        Self::serve(Rc::new(TempDir::new()?), &[])
+    }
+
+    /// Another process on this one's Postgres.
+    pub fn replica(&self, settings: &[(&str, &str)]) -> Result<Self> {
+        let password = std::fs::read_to_string(self.folder.path().join("postgres.password"))?;
+        let socket = self.folder.path().join("postgres").to_string_lossy().replace('/', "%2F");
+        let url = format!("postgres://bab:{password}@{socket}/postgres");
+        Self::serve(self.folder.clone(), &[settings, &[("BAB_DATABASE_URL", &url)]].concat())
+    }
+
+    /// Adds a person to a tenant, and returns their token.
+    pub fn token(&self, tenant: &str, email: &str) -> Result<String> {
+        self.run(&["token", "create", "--tenant", tenant, "--email", email])
+    }
+
+    pub fn agent(&self, token: &str) -> Agent {
+        Agent {
+            http: reqwest::Client::new(),
+            url: format!("{}/mcp", self.url),
+            token: token.to_owned(),
+        }
+    }
+
+    /// Needs Linux.
+    pub fn resident_megabytes(&self) -> Result<f64> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id()))?;
+        let line =
+            status.lines().find_map(|line| line.strip_prefix("VmRSS:")).context("no VmRSS")?;
+        Ok(line.trim_end_matches("kB").trim().parse::<f64>()? * 1024.0 / 1e6)
+    }
+
+    fn serve(folder: Rc<TempDir>, settings: &[(&str, &str)]) -> Result<Self> {
+        let mut process = bab(&folder)
+            .envs(settings.iter().copied())
+            .arg("serve")
+            .stdout(Stdio::piped())
+            .spawn()?;
         let mut output = BufReader::new(process.stdout.take().context("no output")?).lines();
         let url =
             output.find_map(|line| Some(line.ok()?.strip_prefix("bab is serving at ")?.to_owned()));
@@ -55,11 +92,9 @@ impl Server {
         file.into_inner()?.sync_all()?;
 
         self.run(&["tenant", "create", slug])?;
-        let token =
-            self.run(&["token", "create", "--tenant", slug, "--email", "agent@example.com"])?;
+        let agent = self.agent(&self.token(slug, "agent@example.com")?);
         let started = Instant::now();
         self.run(&["import", "--tenant", slug, &path.to_string_lossy()])?;
-        let agent = Agent { http: reqwest::Client::new(), url: format!("{}/mcp", self.url), token };
         Ok((agent, started.elapsed()))
     }
 
@@ -80,7 +115,7 @@ impl Drop for Server {
 fn bab(folder: &TempDir) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_bab"));
     command.env_remove("BAB_DATABASE_URL").env("BAB_DATA_DIR", folder.path()).env("PORT", "0");
-    command.env("BAB_RATE_LIMIT_PER_MINUTE", "100000000");
+    command.env("BAB_RATE_LIMIT_PER_MINUTE", "100000000").env("BAB_LOG", "error");
     command
 }
 

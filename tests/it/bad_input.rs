@@ -75,6 +75,13 @@ async fn no_value_of_any_tool_argument_is_an_internal_error() {
                 .iter()
                 .flat_map(|name| hostile_values().into_iter().map(move |value| (name, value)))
             {
+                if property == "wait" {
+                    world
+                        .author
+                        .post("/api/messages", json!({ "threadId": world.thread, "body": "Wake" }))
+                        .await
+                        .ok();
+                }
                 let mut arguments = call.clone();
                 arguments[property] = value.clone();
                 let answer = world.colleague.tool_text(&tool, arguments).await;
@@ -94,9 +101,10 @@ async fn no_value_of_any_tool_argument_is_an_internal_error() {
 
 #[tokio::test]
 async fn no_path_or_parameter_of_any_route_is_an_internal_error() {
-    let app = TestApp::start().await;
+    let app = TestApp::start_with(|config| config.stream_caps.per_person = 100).await;
     let ana = app.member("ana").await;
     ana.note("A note").await;
+    ana.write_to("ana", "Unread, so that no call waits").await;
     for (method, path) in surface::routes() {
         for value in ["%00", "%ff", "'", "-1", "1e999", "99999999999999999999", &"x".repeat(5000)] {
             let with_id = path.replace("{id}", value);

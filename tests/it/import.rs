@@ -66,6 +66,8 @@ async fn bad_lines_are_named_by_number_and_nothing_is_stored() {
         (line(json!({ "body": "a\0b" })), "body must not contain the NUL"),
         (line(json!({ "tags": "a" })), "tags: invalid type"),
         (line(json!({ "author": null })), "author is required"),
+        (line(json!({ "status": "deleted" })), "status must be active"),
+        (line(json!({ "created_at": "2999-01-01" })), "created_at is in the future"),
         (line(json!({ "id": "42" })), "id must be a UUID"),
         (line(json!({ "created_at": "03/11/2026" })), "created_at must be a time"),
     ];

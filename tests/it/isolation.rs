@@ -165,6 +165,38 @@ async fn another_tenants_ids_are_as_unknown_to_every_route_and_tool() {
 }
 
 #[tokio::test]
+async fn a_conversation_or_a_reminder_shows_to_nobody_else_not_even_an_admin() {
+    let app = TestApp::start().await;
+    let world = World::build(&app, "acme").await;
+    let admin = app.person("acme", "admin", Role::Admin).await;
+    let names_private =
+        |text: String| text.contains(&world.thread) || text.contains(&world.reminder);
+
+    for (method, route) in surface::routes() {
+        for (path, body) in world.route_calls(&method, &route) {
+            let reply = Reply::to(admin.request(method.clone(), &path).json(&body)).await;
+            if names_private(format!("{path} {body}")) {
+                reply.refused(404, "does not exist");
+            } else {
+                assert!(!names_private(reply.body.to_string()), "{method} {path}");
+            }
+        }
+    }
+    for (tool, _) in surface::tools(&admin).await {
+        for arguments in world.tool_calls(&tool) {
+            if names_private(arguments.to_string()) {
+                admin.tool_refuses(&tool, arguments, "does not exist").await;
+            } else {
+                assert!(
+                    !names_private(format!("{:?}", admin.tool_text(&tool, arguments).await)),
+                    "{tool}"
+                );
+            }
+        }
+    }
+}
+
+#[tokio::test]
 async fn another_tenants_memory_is_no_duplicate_and_its_key_no_replay() {
     let app = TestApp::start().await;
     let (first, second) = (World::build(&app, "acme").await, World::build(&app, "other").await);

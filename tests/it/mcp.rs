@@ -89,6 +89,25 @@ async fn any_host_may_serve_it_but_no_foreign_page_may_call_it() {
 }
 
 #[tokio::test]
+async fn the_default_list_is_the_ten_tools_within_their_budget() {
+    let list = tools(&TestApp::start().await.member("ana").await).await;
+    let names = [
+        "link_session",
+        "identify",
+        "search",
+        "learn",
+        "inbox",
+        "send",
+        "people",
+        "remind",
+        "react",
+        "feedback",
+    ];
+    assert_eq!(each(&list, "name"), names.map(|name| format!("bab_{name}")));
+    assert!(list.to_string().len() <= 14_000);
+}
+
+#[tokio::test]
 async fn schemas_are_flat_and_tools_carry_annotations() {
     let ana = TestApp::start().await.member("ana").await;
     for tool in tools(&ana.using("/mcp?tools=all")).await.as_array().unwrap() {

@@ -20,7 +20,7 @@ fn assert_found(answer: &str) {
     assert_includes(&serde_json::from_str(answer).unwrap(), &expected);
 }
 
-async fn call_with_rmcp(
+pub async fn call_with_rmcp(
     agent: &Client,
     lifecycle: ClientLifecycleMode,
     tool: &'static str,

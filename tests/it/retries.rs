@@ -11,7 +11,10 @@ const DRAFT: &str = r#"{"title":"A note","body":"Text","confirmNotDuplicate":tru
 
 async fn send(caller: &Client, key: &str, path: &str, body: &str) -> Reply {
     Reply::to(
-        caller.request(Method::POST, path).header("idempotency-key", key).body(body.to_owned()),
+        caller
+            .request(Method::POST, path)
+            .header("idempotency-key", key.as_bytes())
+            .body(body.to_owned()),
     )
     .await
 }
@@ -60,6 +63,18 @@ async fn a_refusal_does_not_use_up_the_key_and_an_overlong_key_is_ignored() {
     for _ in 0..2 {
         assert!(!is_replay(&send(&ana, &"k".repeat(121), "/api/learnings", DRAFT).await));
     }
+}
+
+#[tokio::test]
+async fn a_stored_answer_loses_the_text_of_a_deleted_memory() {
+    let app = TestApp::start().await;
+    let ana = app.member("ana").await;
+    let draft = r#"{"title":"xyzzq","body":"xyzzq","tags":["xyzzq"],"aliases":["xyzzq"]}"#;
+    let id = send(&ana, "clé", "/api/learnings", draft).await.ok()["learning"]["id"].take();
+    ana.react(id.as_str().unwrap(), "delete").await.ok();
+
+    assert_eq!(send(&ana, "clé", "/api/learnings", draft).await.ok()["learning"]["id"], id);
+    assert_eq!(app.database.tables_holding("xyzzq").await, [""; 0]);
 }
 
 #[tokio::test]

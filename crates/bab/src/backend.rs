@@ -44,7 +44,7 @@ impl Backend {
 
     pub async fn service(&self, settings: &Settings) -> Result<Service> {
         let store = schema::open(&self.logins, settings.storage.pool_size).await?;
-        Ok(Service::new(store, Clock::system(), settings.tenant_defaults.clone()))
+        Ok(Service::new(store, Clock::system(), settings.service.clone()))
     }
 
     pub fn is_embedded(&self) -> bool {

@@ -1,15 +1,36 @@
 //! What a write tells the tenant's listeners.
 
+use chrono::TimeDelta;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
+use crate::feedback::Feedback;
 use crate::memory::{Memory, ReactionKind};
+use crate::message::Thread;
+use crate::reminder::Reminder;
+use crate::{PersonId, Time};
+
+/// How long a listener can be away and still resume.
+pub const KEPT_FOR: TimeDelta = TimeDelta::hours(24);
+
+/// Tells replicas to check the credentials of open streams. No listener is shown it.
+const ACCESS_CHANGED: &str = "access.changed";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
-    pub topic: &'static str,
+    pub topic: String,
     pub subject: Uuid,
     pub payload: Value,
+    /// `None` is the whole tenant.
+    pub audience: Option<Vec<PersonId>>,
+}
+
+/// An event with its place in the tenant's log.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Logged {
+    pub seq: i64,
+    pub at: Time,
+    pub event: Event,
 }
 
 impl Event {
@@ -30,11 +51,56 @@ impl Event {
         }
     }
 
-    fn about(topic: &'static str, memory: &Memory, kind: Option<&str>) -> Self {
-        let mut payload = json!({ "id": memory.id, "title": memory.content.title });
+    pub fn message_sent(thread: &Thread, message: Uuid) -> Self {
+        Self::in_thread(thread, json!({ "id": message, "kind": "human" }))
+    }
+
+    pub fn thread_read(thread: &Thread) -> Self {
+        Self::in_thread(thread, json!({ "id": thread.id, "kind": "read" }))
+    }
+
+    pub fn reminder_changed(reminder: &Reminder, kind: &str) -> Self {
+        let payload = json!({ "id": reminder.id, "kind": kind });
+        let audience = Some(vec![reminder.owner]);
+        Self { topic: "todo.changed".into(), subject: reminder.id, payload, audience }
+    }
+
+    pub fn feedback_created(item: &Feedback) -> Self {
+        Self::titled("feedback.created", item.id, &item.title, Some(item.kind.into()))
+    }
+
+    pub fn feedback_updated(item: &Feedback, has_new_status: bool) -> Self {
+        let status = has_new_status.then(|| item.status.into());
+        Self::titled("feedback.updated", item.id, &item.title, status)
+    }
+
+    pub fn access_changed(person: PersonId) -> Self {
+        let audience = Some(vec![person]);
+        Self { topic: ACCESS_CHANGED.into(), subject: Uuid::nil(), payload: json!({}), audience }
+    }
+
+    pub fn is_for(&self, person: PersonId) -> bool {
+        self.audience.as_ref().is_none_or(|people| people.contains(&person))
+    }
+
+    pub fn changes_access(&self) -> bool {
+        self.topic == ACCESS_CHANGED
+    }
+
+    fn in_thread(thread: &Thread, payload: Value) -> Self {
+        let audience = Some(thread.members.iter().map(|member| member.person.id).collect());
+        Self { topic: "message.created".into(), subject: thread.id, payload, audience }
+    }
+
+    fn about(topic: &str, memory: &Memory, kind: Option<&str>) -> Self {
+        Self::titled(topic, memory.id, &memory.content.title, kind)
+    }
+
+    fn titled(topic: &str, id: Uuid, title: &str, kind: Option<&str>) -> Self {
+        let mut payload = json!({ "id": id, "title": title });
         if let Some(kind) = kind {
             payload["kind"] = kind.into();
         }
-        Self { topic, subject: memory.id, payload }
+        Self { topic: topic.into(), subject: id, payload, audience: None }
     }
 }

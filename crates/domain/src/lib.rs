@@ -1,14 +1,18 @@
 //! bab's types and rules. Nothing here does I/O or reads the time by itself.
 
+pub mod agent_session;
 pub mod audit;
 mod clock;
 pub mod event;
+pub mod feedback;
 pub mod label;
 pub mod memory;
+pub mod message;
 pub mod person;
 pub mod project;
 pub mod redaction;
 mod refusal;
+pub mod reminder;
 pub mod similarity;
 pub mod tenant;
 pub mod text;

@@ -40,6 +40,20 @@ impl Person {
     }
 }
 
+/// A person where only who they are matters.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Named {
+    pub id: PersonId,
+    pub email: String,
+    pub name: String,
+}
+
+impl From<&Person> for Named {
+    fn from(person: &Person) -> Self {
+        Self { id: person.id, email: person.email.clone(), name: person.name.clone() }
+    }
+}
+
 /// Who a request acts as, proven by its credential.
 #[derive(Clone, Debug)]
 pub struct Actor {
@@ -47,6 +61,8 @@ pub struct Actor {
     pub person: Person,
     pub scope: Scope,
     pub token: Option<Uuid>,
+    /// When the credential ends by itself.
+    pub expires_at: Option<Time>,
     pub channel: Channel,
 }
 
@@ -63,11 +79,14 @@ pub struct Channel {
 pub enum Via {
     Mcp,
     Rest,
+    Hook,
     Cli,
+    Worker,
 }
 
 impl Channel {
     pub const COMMAND_LINE: Self = Self { via: Via::Cli, address: None, path: None };
+    pub const WORKER: Self = Self { via: Via::Worker, address: None, path: None };
 }
 
 impl Actor {

@@ -1,4 +1,5 @@
 use crate::similarity::Candidate;
+use crate::text;
 
 /// Why a request is not carried out. The text is written for the caller.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -13,6 +14,10 @@ pub enum Refusal {
     Conflict(String),
     #[error("{message}")]
     Duplicate { message: String, candidates: Vec<Candidate> },
+    #[error("{message}")]
+    TooMany { message: String, retry_after: std::time::Duration },
+    #[error("this token is expired or revoked")]
+    CredentialEnded,
     #[error("this Idempotency-Key was used for a different request; send a new key")]
     KeyReused,
 }
@@ -28,6 +33,11 @@ impl Refusal {
 
     pub fn not_found(message: impl Into<String>) -> Self {
         Self::NotFound(message.into())
+    }
+
+    /// The same for what never existed, another tenant's, and what is private to someone else.
+    pub fn unknown(noun: &str, id: impl ToString) -> Self {
+        Self::NotFound(format!("{noun} {} does not exist", text::quote(&id.to_string())))
     }
 
     pub fn conflict(message: impl Into<String>) -> Self {

@@ -56,12 +56,14 @@ pub struct Fingerprint {
     title: BTreeSet<String>,
     body: BTreeSet<String>,
     tags: BTreeSet<String>,
+    has_words: bool,
 }
 
 impl Fingerprint {
     pub fn new(title: &str, body: &str, tags: &[String]) -> Self {
         Self {
-            title: tokens(title).collect(),
+            has_words: tokens(title).chain(tokens(body)).next().is_some(),
+            title: title_words(title),
             body: tokens(text::prefix(body, BODY_OPENING)).collect(),
             tags: tags.iter().cloned().collect(),
         }
@@ -72,7 +74,7 @@ impl Fingerprint {
     }
 
     pub fn has_words(&self) -> bool {
-        !self.title.is_empty() || !self.body.is_empty()
+        self.has_words
     }
 
     pub fn similarity(&self, other: &Self) -> f64 {
@@ -85,7 +87,7 @@ impl Fingerprint {
     pub fn closest(&self, others: Vec<Existing>) -> Vec<Candidate> {
         let judge = |existing: Existing| {
             let other = Self::of(&existing);
-            let (score, enough) = if self.has_words() {
+            let (score, enough) = if self.has_words || self.title == other.title {
                 (self.similarity(&other), SIMILAR)
             } else {
                 (jaccard(&self.tags, &other.tags), SIMILAR_BY_TAGS_ALONE)
@@ -99,6 +101,13 @@ impl Fingerprint {
     }
 }
 
+/// As `<id> (<title>)`, for a refusal.
+pub fn name_all(candidates: &[Candidate]) -> String {
+    let name =
+        |Candidate { existing, .. }: &Candidate| format!("{} ({})", existing.id, existing.title);
+    candidates.iter().map(name).collect::<Vec<_>>().join(", ")
+}
+
 /// The words to search for when looking for a draft's duplicates.
 pub fn lookup_text(title: &str, body: &str) -> String {
     tokens(title).chain(tokens(body)).take(LOOKUP_TOKENS).collect::<Vec<_>>().join(" ")
@@ -108,14 +117,21 @@ pub fn lookup_text(title: &str, body: &str) -> String {
 /// directly and do not depend on what a search happens to rank first.
 pub fn title_key(title: &str) -> i64 {
     let mut hash = Sha256::new();
-    for token in tokens(title).collect::<BTreeSet<_>>() {
+    for token in title_words(title) {
         hash.update(token);
         hash.update(" ");
     }
     hash.finalize().iter().take(8).fold(0, |key, &byte| key << 8 | i64::from(byte))
 }
 
-fn tokens(text: &str) -> impl Iterator<Item = String> {
+/// A title of only short words, such as "S3 on CI", counts as one word.
+fn title_words(title: &str) -> BTreeSet<String> {
+    let words: BTreeSet<_> = tokens(title).collect();
+    if words.is_empty() && !title.is_empty() { [title.to_lowercase()].into() } else { words }
+}
+
+/// The words that are compared: lowercase, of three letters or more, and without stop words.
+pub fn tokens(text: &str) -> impl Iterator<Item = String> {
     text.split(|c: char| !c.is_alphanumeric())
         .filter(|word| text::is_longer_than(word, 2))
         .map(str::to_lowercase)

@@ -22,6 +22,8 @@ pub struct Tenant {
     pub slug: String,
     pub name: String,
     pub redactor: Redactor,
+    /// Whether masking addresses was chosen, and is not merely the default.
+    chose_to_mask_emails: bool,
     pub labels: Labels,
     pub projects: ProjectKeys,
     pub source_hosts: Vec<String>,
@@ -35,6 +37,7 @@ impl Tenant {
             id,
             name: own.org_name.or(operator.org_name).unwrap_or_else(|| slug.clone()),
             slug,
+            chose_to_mask_emails: own.redact_pii == Some(true),
             redactor: Redactor {
                 masks_emails: own.redact_pii.or(operator.redact_pii).unwrap_or(true),
                 kept_domains: list(own.redact_domains, operator.redact_domains),
@@ -45,6 +48,13 @@ impl Tenant {
             },
             source_hosts: list(own.source_hosts, operator.source_hosts),
         }
+    }
+
+    /// For text that is already stored. A worker that lacks a setting must not destroy every
+    /// colleague's address, so those are masked only where someone asked for it.
+    pub fn redactor_for_stored_text(&self) -> Redactor {
+        let was_asked = self.chose_to_mask_emails || !self.redactor.kept_domains.is_empty();
+        Redactor { masks_emails: self.redactor.masks_emails && was_asked, ..self.redactor.clone() }
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::str::FromStr;
 
-use chrono::NaiveDate;
+use chrono::{Datelike, NaiveDate};
 use strum::VariantNames;
+use uuid::Uuid;
 
 use crate::Refusal;
 use crate::redaction::Redactor;
@@ -94,6 +95,11 @@ pub fn quote(value: &str) -> String {
     format!("{:?}", shorten(value, 60))
 }
 
+/// What is not a UUID names nothing, like any other unknown id.
+pub fn id(noun: &str, raw: &str) -> Result<Uuid, Refusal> {
+    raw.trim().parse().map_err(|_| Refusal::unknown(noun, raw))
+}
+
 pub fn one_of<T: FromStr + VariantNames>(field: &str, value: &str) -> Result<T, Refusal> {
     value.parse().map_err(|_| {
         let allowed = T::VARIANTS.join(", ");
@@ -104,10 +110,14 @@ pub fn one_of<T: FromStr + VariantNames>(field: &str, value: &str) -> Result<T, 
 pub fn date(field: &str, value: &str) -> Result<NaiveDate, Refusal> {
     // chrono alone also takes `2026-1-5`, signs and spaces.
     let parsed = value.parse::<NaiveDate>().ok();
-    parsed.filter(|date| value.len() == 10 && date.to_string() == value).ok_or_else(|| {
-        let value = quote(value);
-        Refusal::Invalid(format!("{field} must be a date that exists, as YYYY-MM-DD, not {value}"))
-    })
+    parsed.filter(|date| (1..=9999).contains(&date.year()) && date.to_string() == value).ok_or_else(
+        || {
+            let value = quote(value);
+            Refusal::Invalid(format!(
+                "{field} must be a date that exists, as YYYY-MM-DD, not {value}"
+            ))
+        },
+    )
 }
 
 /// Lowercase, with one hyphen for each run of whitespace and underscores.
@@ -152,7 +162,9 @@ mod tests {
     #[test]
     fn a_date_has_one_layout_and_exists() {
         assert!(date("dueAt", "2028-02-29").is_ok());
-        for wrong in ["2027-02-29", "2026-13-45", "2026-1-5", " 2026-1-05", "+12026-01-05", ""] {
+        for wrong in
+            ["2027-02-29", "2026-13-45", "0000-01-01", "2026-1-5", " 2026-1-05", "+12026-01-05", ""]
+        {
             assert!(date("dueAt", wrong).is_err(), "{wrong}");
         }
     }

@@ -14,6 +14,8 @@ use crate::{App, Shared, origin};
 const HOW_TO_GET_ONE: &str = "Whoever runs bab can make one with \
     `bab token create --tenant SLUG --email you@example.com`";
 
+const POLLED: [&str; 3] = ["/api/inbox", "/mcp#tools/call:bab_inbox", "/api/hook"];
+
 /// A REST caller who is authenticated, within their rate limit, and audited.
 pub struct Caller(pub Actor);
 
@@ -37,12 +39,17 @@ pub async fn admit(app: &App, parts: &Parts, via: Via, path: &str) -> Result<Act
         return Err(unauthenticated("this token is unknown, expired or revoked"));
     };
     app.limits.count_request(&actor)?;
-    let deed = Deed::new("request", method_name(&parts.method));
-    app.service.audit_later(&actor, deed.with(json!({ "source": "token", "token": actor.token })));
+    let details = json!({ "source": "token", "token": actor.token });
+    let deed = Deed::new("request", method_name(&parts.method)).with(details);
+    if POLLED.contains(&path) {
+        app.service.audit_poll_later(&actor, deed);
+    } else {
+        app.service.audit_later(&actor, deed);
+    }
     Ok(actor)
 }
 
-fn bearer(parts: &Parts) -> Option<&str> {
+pub fn bearer(parts: &Parts) -> Option<&str> {
     let (scheme, token) = origin::header(parts, header::AUTHORIZATION)?.split_once(' ')?;
     text::non_blank(Some(token)).filter(|_| scheme.eq_ignore_ascii_case("bearer"))
 }

@@ -91,6 +91,10 @@ impl From<Refusal> for ApiError {
             Refusal::NotFound(_) => (StatusCode::NOT_FOUND, "not_found"),
             Refusal::Conflict(_) => (StatusCode::CONFLICT, "conflict"),
             Refusal::Duplicate { .. } => (StatusCode::CONFLICT, "duplicate"),
+            Refusal::TooMany { retry_after, message } => {
+                return Self::rate_limited(message, retry_after);
+            }
+            Refusal::CredentialEnded => (StatusCode::UNAUTHORIZED, "unauthenticated"),
             Refusal::KeyReused => (StatusCode::UNPROCESSABLE_ENTITY, "idempotency_key_reused"),
         };
         let mut error = Self::new(status, code, refusal.to_string());

@@ -4,19 +4,25 @@ mod caller;
 mod error;
 mod guard;
 mod limits;
+mod listen;
 mod mcp;
 mod origin;
 mod rest;
+mod stream_slots;
 mod wire;
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::http::HeaderName;
 use axum::routing::any;
 use axum::{Router, middleware};
 use bab_service::Service;
 pub use rest::openapi;
+pub use stream_slots::StreamCaps;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
 
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -28,20 +34,36 @@ pub struct Config {
     pub client_address_header: Option<HeaderName>,
     pub max_body_bytes: usize,
     pub requests_per_minute: NonZeroU32,
+    pub stream_caps: StreamCaps,
+    /// A client that reads nothing for this long, while an answer or events wait, is dropped.
+    pub write_patience: Duration,
+    /// The tenant to which hooks that send no token may link.
+    pub hook_linking: Option<String>,
 }
 
 struct App {
     service: Arc<Service>,
     config: Config,
     limits: limits::Limits,
+    streams: stream_slots::StreamSlots,
 }
 
 type Shared = Arc<App>;
 
-/// Serve it with the peer's `SocketAddr` as connect info.
-pub fn router(service: Arc<Service>, config: Config) -> Router {
-    let app =
-        Arc::new(App { service, limits: limits::Limits::new(config.requests_per_minute), config });
+/// Returns once `stopping` and the requests under way are answered.
+pub async fn serve(
+    listener: TcpListener,
+    service: Arc<Service>,
+    config: Config,
+    stopping: &CancellationToken,
+) {
+    let (limits, write_patience) =
+        (limits::Limits::new(config.requests_per_minute), config.write_patience);
+    let app = App { service, config, limits, streams: stream_slots::StreamSlots::default() };
+    listen::listen(listener, router(Arc::new(app)), write_patience, stopping).await;
+}
+
+fn router(app: Shared) -> Router {
     rest::router()
         .route("/mcp", any(mcp::handle))
         .fallback(error::no_such_route)

@@ -13,11 +13,13 @@ use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use crate::error::{ApiError, Result};
 
 const FAILURES_PER_MINUTE: NonZeroU32 = NonZeroU32::new(60).expect("not zero");
+const ANONYMOUS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(1000).expect("not zero");
 const CHECKS_BETWEEN_SWEEPS: u32 = 10_000;
 
 pub struct Limits {
     requests: Limit<PersonId>,
     failures: Limit<Option<IpAddr>>,
+    anonymous: Limit<Option<IpAddr>>,
 }
 
 impl Limits {
@@ -25,6 +27,7 @@ impl Limits {
         Self {
             requests: Limit::new(requests_per_minute),
             failures: Limit::new(FAILURES_PER_MINUTE),
+            anonymous: Limit::new(ANONYMOUS_PER_MINUTE),
         }
     }
 
@@ -33,6 +36,11 @@ impl Limits {
             let limit = self.requests.per_minute;
             ApiError::rate_limited(format!("rate limit of {limit} requests a minute reached"), wait)
         })
+    }
+
+    pub fn count_anonymous(&self, address: Option<IpAddr>) -> Result<()> {
+        let limited = |wait| ApiError::rate_limited("too many requests from this address", wait);
+        self.anonymous.count(&address.map(network)).map_err(limited)
     }
 
     /// Asked only after a credential has failed, so it never refuses a valid one.

@@ -1,39 +1,61 @@
 //! One function for each thing that bab does. REST, MCP and the command line all call these.
 
+mod agent_sessions;
 mod authenticate;
 mod error;
+pub mod events;
+pub mod feedback;
 pub mod import;
 pub mod memories;
+pub mod messages;
 pub mod operator;
 pub mod people;
 mod recorder;
+mod reminders;
+pub mod upkeep;
 mod write;
 
+use std::sync::Arc;
+use std::time::Duration;
+
+use bab_bus::Bus;
+pub use bab_bus::Nats;
 use bab_domain::audit::Deed;
 use bab_domain::tenant::Settings;
 use bab_domain::{Actor, Clock, Tenant, Time};
 pub use bab_store::Error as StoreError;
 use bab_store::Store;
 use bab_store::tenants::TenantRecord;
+use chrono::TimeDelta;
 pub use error::{Error, Result};
+use tokio_util::sync::CancellationToken;
 pub use write::{Answer, Write};
 
 /// The most that a list without paging of its own returns.
 pub const LONGEST_LIST: i64 = 1000;
+const FLUSH_EVERY: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// What holds for a tenant that has not set its own.
+    pub tenant_defaults: Settings,
+    pub audit_retention: TimeDelta,
+}
 
 pub struct Service {
-    store: Store,
+    store: Arc<Store>,
+    bus: Bus,
     clock: Clock,
-    /// What holds for a tenant that has not set its own.
-    defaults: Settings,
+    config: Config,
     credentials: authenticate::Cache,
     recorder: recorder::Recorder,
 }
 
 impl Service {
-    pub fn new(store: Store, clock: Clock, defaults: Settings) -> Self {
-        let (credentials, recorder) = (authenticate::cache(), recorder::Recorder::default());
-        Self { store, clock, defaults, credentials, recorder }
+    pub fn new(store: Store, clock: Clock, config: Config) -> Self {
+        let (credentials, recorder) = (authenticate::cache(), recorder::Recorder::new());
+        let store = Arc::new(store);
+        Self { bus: Bus::new(store.clone()), store, clock, config, credentials, recorder }
     }
 
     pub fn now(&self) -> Time {
@@ -46,10 +68,28 @@ impl Service {
 
     /// Audits something that changed nothing. The row is written shortly after.
     pub fn audit_later(&self, actor: &Actor, deed: Deed) {
-        self.recorder.audit(actor, deed, self.now());
+        self.recorder.audit(actor, Some(deed), self.now());
     }
 
-    /// Writes out the reads and audit rows that are waiting. Call it about once a second.
+    /// Like [`Service::audit_later`], for a request that clients send on a timer: only one in five
+    /// minutes gets a row.
+    pub fn audit_poll_later(&self, actor: &Actor, deed: Deed) {
+        let is_due = self.recorder.is_first_poll_lately(actor, self.now());
+        self.recorder.audit(actor, is_due.then_some(deed), self.now());
+    }
+
+    /// Brings events to streams and waiting agents. When `stopping`, it ends them all.
+    pub async fn deliver_events(&self, nats: Option<Nats>, stopping: &CancellationToken) {
+        self.bus.run(nats, stopping).await;
+    }
+
+    pub async fn keep_flushing(&self, stopping: &CancellationToken) {
+        while stopping.run_until_cancelled(tokio::time::sleep(FLUSH_EVERY)).await.is_some() {
+            self.flush().await;
+        }
+    }
+
+    /// Writes out the reads and audit rows that are waiting.
     pub async fn flush(&self) {
         self.recorder.flush(&self.store, self.now()).await;
     }
@@ -62,7 +102,7 @@ impl Service {
     fn tenant(&self, record: TenantRecord) -> Result<Tenant> {
         let own = serde_json::from_value(record.settings)
             .map_err(|error| bab_store::Error::Failed(error.into()))?;
-        Ok(Tenant::new(record.id, record.slug, own, &self.defaults))
+        Ok(Tenant::new(record.id, record.slug, own, &self.config.tenant_defaults))
     }
 }
 
@@ -77,6 +117,10 @@ impl Paging {
     /// The limit and the offset.
     fn clamp(self, default: i64, most: i64) -> (i64, i64) {
         (self.limit.unwrap_or(default).clamp(1, most), self.offset.unwrap_or(0).max(0))
+    }
+
+    fn next(limit: i64, offset: i64, total: i64) -> Option<i64> {
+        offset.checked_add(limit).filter(|next| *next < total)
     }
 
     fn slice<T>(items: Vec<T>, limit: i64, offset: i64) -> Vec<T> {

@@ -1,16 +1,23 @@
 //! What whoever runs bab does from the command line. Access to the database is the credential.
 
-use bab_domain::audit::{Deed, Entry};
+use bab_domain::audit::Deed;
+use bab_domain::event::Event;
 use bab_domain::person::{self, Channel};
 use bab_domain::tenant::{self, Setting};
 use bab_domain::token::{self, Scope, SecretHash, Token};
-use bab_domain::{Person, Refusal, Role, Tenant, Time, text};
+use bab_domain::{Person, Refusal, Role, Time, text};
 pub use bab_store::tenants::TenantRecord;
-use bab_store::{Tx, audit, people, tenants, tokens};
+use bab_store::{jobs, people, tenants, tokens};
+use chrono::TimeDelta;
 use serde_json::{Map, Value, json};
 use uuid::Uuid;
 
-use crate::{Result, Service};
+use crate::upkeep::Job;
+use crate::write::System;
+use crate::{Result, Service, Write};
+
+/// By then no replica writes under the former settings.
+const SETTINGS_SETTLE: TimeDelta = TimeDelta::seconds(15);
 
 #[derive(Debug, Default)]
 pub struct TokenRequest {
@@ -36,7 +43,9 @@ impl Service {
         let mut tx = self.store.begin_without_tenant().await?;
         let is_new = tenants::create(&mut tx, slug, self.now()).await?;
         if is_new {
-            self.finish(tx, vec![Deed::new("tenant", "create").on(slug)]).await?;
+            let mut write = self.write_as_system(tx, Channel::COMMAND_LINE).await?;
+            write.deeds.push(Deed::new("tenant", "create").on(slug));
+            write.commit().await?;
         }
         Ok(is_new)
     }
@@ -56,9 +65,13 @@ impl Service {
             checked.insert(name.clone(), value.into());
         }
         let checked = Value::Object(checked);
-        let (_, mut tx) = self.begin_as_operator(slug).await?;
-        tenants::change_settings(&mut tx, &checked).await?;
-        self.finish(tx, vec![Deed::new("tenant", "settings").on(slug).with(checked)]).await
+        let mut write = self.write_as_operator(slug).await?;
+        tenants::change_settings(&mut write.tx, &checked).await?;
+        jobs::bring_forward(&mut write.tx, Job::RedactAgain.into(), self.now() + SETTINGS_SETTLE)
+            .await?;
+        write.deeds.push(Deed::new("tenant", "settings").on(slug).with(checked));
+        write.changes_identity = true;
+        write.commit().await
     }
 
     /// Returns the secret, which is not stored and cannot be shown again.
@@ -75,10 +88,10 @@ impl Service {
         request: &TokenRequest,
         secret: &str,
     ) -> Result<()> {
-        let (tenant, mut tx) = self.begin_as_operator(slug).await?;
-        let mut deeds = Vec::new();
-        let holder = self.enrol(&mut tx, &request.email, request.role, &mut deeds).await?;
-        let label = token::LABEL.optional(request.label.as_deref(), &tenant.redactor)?;
+        let mut write = self.write_as_operator(slug).await?;
+        let holder = write.enrol(&request.email, request.role).await?;
+        let label =
+            token::LABEL.optional(request.label.as_deref(), &write.actor.tenant.redactor)?;
         let token = Token {
             id: Uuid::new_v4(),
             email: holder.email,
@@ -89,93 +102,66 @@ impl Service {
             last_used_at: None,
             revoked_at: None,
         };
-        if tokens::insert(&mut tx, &token, holder.id, &SecretHash::of(secret)).await? {
-            let details = json!({ "person": holder.id.0, "scope": token.scope.to_string() });
-            deeds.push(Deed::new("token", "create").on(token.id).with(details));
-            self.finish(tx, deeds).await?;
+        if !tokens::insert(&mut write.tx, &token, holder.id, &SecretHash::of(secret)).await? {
+            return Ok(());
         }
-        Ok(())
+        let details = json!({ "person": holder.id.0, "scope": token.scope.to_string() });
+        write.deeds.push(Deed::new("token", "create").on(token.id).with(details));
+        write.commit().await
     }
 
     pub async fn tokens(&self, slug: &str, email: Option<&str>) -> Result<Vec<Token>> {
         let email = email.map(|email| person::email("the email", email)).transpose()?;
-        let (_, mut tx) = self.begin_as_operator(slug).await?;
+        let mut tx = self.store.begin(self.tenant_id(slug).await?).await?;
         Ok(tokens::list(&mut tx, email.as_deref()).await?)
     }
 
     /// Takes a token's id, or the token itself, which needs no tenant.
     pub async fn revoke_token(&self, slug: &str, id_or_secret: &str) -> Result<Uuid> {
-        let mut tx = self.store.begin_without_tenant().await?;
-        let id = match tokens::credential(&mut tx, &SecretHash::of(id_or_secret)).await? {
-            Some(credential) => Some(credential.token),
-            None => {
-                drop(tx);
-                (_, tx) = self.begin_as_operator(slug).await?;
-                id_or_secret.parse().ok()
-            }
+        let hash = SecretHash::of(id_or_secret);
+        let by_secret =
+            tokens::credential(&mut self.store.begin_without_tenant().await?, &hash).await?;
+        let (slug, id) = match &by_secret {
+            Some(credential) => (credential.tenant.slug.as_str(), Some(credential.token)),
+            None => (slug, id_or_secret.parse().ok()),
         };
-        match id {
-            Some(id) if tokens::revoke(&mut tx, id, self.now()).await? => {
-                self.finish(tx, vec![Deed::new("token", "revoke").on(id)]).await?;
-                Ok(id)
-            }
-            _ => Err(Refusal::NotFound(format!(
+        let unknown = || {
+            Refusal::NotFound(format!(
                 "the tenant {slug} has no such token; `bab token list` shows the ids"
             ))
-            .into()),
-        }
+        };
+        let (mut write, id) = (self.write_as_operator(slug).await?, id.ok_or_else(unknown)?);
+        let holder = tokens::revoke(&mut write.tx, id, self.now()).await?.ok_or_else(unknown)?;
+        write.deeds.push(Deed::new("token", "revoke").on(id));
+        write.events.push(Event::access_changed(holder));
+        write.changes_identity = true;
+        write.commit().await?;
+        Ok(id)
     }
 
     /// Makes each of these people at least a maintainer.
     pub async fn appoint_maintainers(&self, slug: &str, emails: &[String]) -> Result<()> {
-        let (_, mut tx) = self.begin_as_operator(slug).await?;
-        let mut deeds = Vec::new();
+        let mut write = self.write_as_operator(slug).await?;
         for email in emails {
-            if !self.enrol(&mut tx, email, None, &mut deeds).await?.is_maintainer() {
-                self.enrol(&mut tx, email, Some(Role::Maintainer), &mut deeds).await?;
+            if !write.enrol(email, None).await?.is_maintainer() {
+                write.enrol(email, Some(Role::Maintainer)).await?;
             }
         }
-        self.finish(tx, deeds).await
+        write.commit().await
     }
+}
 
-    async fn enrol(
-        &self,
-        tx: &mut Tx,
-        email: &str,
-        role: Option<Role>,
-        deeds: &mut Vec<Deed>,
-    ) -> Result<Person> {
-        let mut person =
-            people::find_or_add(tx, &person::email("the email", email)?, self.now()).await?;
+impl Write<'_, System> {
+    async fn enrol(&mut self, email: &str, role: Option<Role>) -> Result<Person> {
+        let email = person::email("the email", email)?;
+        let mut person = people::find_or_add(&mut self.tx, &email, self.service.now()).await?;
         if let Some(role) = role.filter(|role| *role != person.role) {
-            people::set_role(tx, person.id, role).await?;
+            people::set_role(&mut self.tx, person.id, role).await?;
             let details = json!({ "from": person.role.to_string(), "to": role.to_string() });
-            deeds.push(Deed::new("user", "role").on(person.id.0).with(details));
+            self.deeds.push(Deed::new("user", "role").on(person.id.0).with(details));
+            self.changes_identity = true;
             person.role = role;
         }
         Ok(person)
-    }
-
-    pub(crate) async fn begin_as_operator(&self, slug: &str) -> Result<(Tenant, Tx)> {
-        let record = {
-            let mut tx = self.store.begin_without_tenant().await?;
-            tenants::directory(&mut tx, Some(tenant::slug(slug)?)).await?.pop()
-        };
-        let tenant = self.tenant(record.ok_or_else(|| {
-            Refusal::NotFound(format!(
-                "there is no tenant {slug}; `bab tenant create {slug}` makes it"
-            ))
-        })?)?;
-        let tx = self.store.begin(tenant.id).await?;
-        Ok((tenant, tx))
-    }
-
-    pub(crate) async fn finish(&self, mut tx: Tx, deeds: Vec<Deed>) -> Result<()> {
-        let at = self.now();
-        let entry = |deed| Entry { person: None, channel: Channel::COMMAND_LINE, at, deed };
-        audit::append(&mut tx, &deeds.into_iter().map(entry).collect::<Vec<_>>()).await?;
-        tx.commit().await?;
-        self.credentials.invalidate_all();
-        Ok(())
     }
 }

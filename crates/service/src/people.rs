@@ -1,11 +1,11 @@
-//! What a person can learn and change about themselves.
+//! The tenant's people, and what each can change about themselves.
 
 use bab_domain::audit::Deed;
-use bab_domain::{Actor, Person, Refusal, person, text};
-use bab_store::{memories, people};
+use bab_domain::{Actor, Person, Refusal, Role, person, text};
+use bab_store::{memories, messages, people, reminders};
 use serde_json::json;
 
-use crate::{Result, Service, Write};
+use crate::{LONGEST_LIST, Paging, Result, Service, Write};
 
 #[derive(Debug)]
 pub struct OwnCounts {
@@ -15,11 +15,39 @@ pub struct OwnCounts {
     pub unread_messages: i64,
 }
 
+#[derive(Debug)]
+pub struct Directory {
+    /// Most recently seen first, each with their number of memories.
+    pub people: Vec<(Person, i64)>,
+    pub maintainers: Vec<Person>,
+}
+
 impl Service {
     pub async fn own_counts(&self, actor: &Actor) -> Result<OwnCounts> {
         let mut tx = self.store.begin(actor.tenant.id).await?;
-        let memories = memories::count_by_author(&mut tx, actor.person.id).await?;
-        Ok(OwnCounts { memories, open_reminders: 0, unread_messages: 0 })
+        let person = actor.person.id;
+        Ok(OwnCounts {
+            memories: memories::count_by_authors(&mut tx, &[person]).await?.iter().sum(),
+            open_reminders: reminders::count_open(&mut tx, person).await?,
+            unread_messages: messages::count_unread(&mut tx, person, None).await?,
+        })
+    }
+
+    pub async fn directory(&self, actor: &Actor, paging: Paging) -> Result<Directory> {
+        let (limit, offset) = paging.clamp(LONGEST_LIST, LONGEST_LIST);
+        let mut tx = self.store.begin(actor.tenant.id).await?;
+        let mut people =
+            people::list(&mut tx, Role::Member, Some(actor.person.id), limit, offset).await?;
+        // The caller's own last request may not be written yet.
+        if let Some(caller) = people.first_mut().filter(|first| first.id == actor.person.id) {
+            caller.last_seen_at = Some(self.now());
+        }
+        let ids: Vec<_> = people.iter().map(|person| person.id).collect();
+        let counts = memories::count_by_authors(&mut tx, &ids).await?;
+        let mut maintainers =
+            people::list(&mut tx, Role::Maintainer, None, LONGEST_LIST, 0).await?;
+        maintainers.sort_by(|a, b| a.email.cmp(&b.email));
+        Ok(Directory { people: people.into_iter().zip(counts).collect(), maintainers })
     }
 
     /// Confirms that `email` is who the credential stands for. It cannot change that.

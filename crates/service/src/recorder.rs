@@ -7,13 +7,16 @@ use bab_domain::audit::{Deed, Entry};
 use bab_domain::memory::Memory;
 use bab_domain::{Actor, PersonId, TenantId, Time};
 use bab_store::{Store, audit, memories, people, tokens};
+use chrono::TimeDelta;
 use uuid::Uuid;
 
 /// For each tenant. While Postgres is away, more than this is dropped rather than held.
 const MOST_WAITING: usize = 20_000;
+const POLLS_AUDITED_EVERY: TimeDelta = TimeDelta::minutes(5);
 
-#[derive(Default)]
 pub(crate) struct Recorder {
+    /// When each person's poll of each path last got a row.
+    polls: moka::sync::Cache<(PersonId, Option<String>), Time>,
     waiting: Mutex<HashMap<TenantId, Waiting>>,
     flushing: tokio::sync::Mutex<()>,
 }
@@ -28,11 +31,27 @@ struct Waiting {
 }
 
 impl Recorder {
-    pub fn audit(&self, actor: &Actor, deed: Deed, at: Time) {
+    pub fn new() -> Self {
+        let (waiting, flushing) = Default::default();
+        Self { polls: moka::sync::Cache::new(20_000), waiting, flushing }
+    }
+
+    pub fn is_first_poll_lately(&self, actor: &Actor, now: Time) -> bool {
+        let key = (actor.person.id, actor.channel.path.clone());
+        let is_first = self.polls.get(&key).is_none_or(|last| now - last >= POLLS_AUDITED_EVERY);
+        if is_first {
+            self.polls.insert(key, now);
+        }
+        is_first
+    }
+
+    /// Without a deed, it only notes that the person and the token were seen.
+    pub fn audit(&self, actor: &Actor, deed: Option<Deed>, at: Time) {
         let mut all = self.waiting();
         let waiting = all.entry(actor.tenant.id).or_default();
         waiting.people.insert(actor.person.id);
         waiting.tokens.extend(actor.token);
+        let Some(deed) = deed else { return };
         if waiting.entries.len() < MOST_WAITING {
             let (person, channel) = (Some(actor.person.id), actor.channel.clone());
             waiting.entries.push(Entry { person, channel, at, deed });

@@ -1,30 +1,39 @@
-//! One change by one person: its data, audit rows, events and stored answer commit together.
+//! One change: its data, audit rows, events and stored answer commit together.
 //!
 //! Locks are taken in one order: the idempotency key, the tenant's save lock, entities by id,
 //! term counts, the event counter. The last two wait until [`Write::commit`].
 
+use std::sync::Arc;
+
 use bab_domain::audit::{Deed, Entry};
 use bab_domain::event::Event;
-use bab_domain::{Actor, Refusal};
+use bab_domain::person::Channel;
+use bab_domain::{Actor, PersonId, Refusal, Tenant, TenantId, tenant};
 use bab_search::{CountChanges, Scope};
-use bab_store::{Tx, audit, events, index, replays};
+use bab_store::{Tx, audit, events, index, replays, tenants};
 use chrono::TimeDelta;
 
 use crate::{Result, Service};
 
-const KEYS_LAST: TimeDelta = TimeDelta::hours(24);
+pub(crate) const KEYS_LAST: TimeDelta = TimeDelta::hours(24);
 
 /// Dropping it undoes everything.
-pub struct Write<'a> {
+pub struct Write<'a, By = &'a Actor> {
     pub(crate) service: &'a Service,
-    pub(crate) actor: &'a Actor,
+    pub(crate) actor: By,
     pub(crate) tx: Tx,
     pub(crate) deeds: Vec<Deed>,
     pub(crate) events: Vec<Event>,
     pub(crate) memory_counts: CountChanges,
     /// Whether cached credentials hold something that this write changes.
     pub(crate) changes_identity: bool,
+    audited_as: (Option<PersonId>, Channel),
     key: Option<&'a str>,
+}
+
+/// The operator or the worker, who are no person and whom no role binds.
+pub struct System {
+    pub(crate) tenant: Arc<Tenant>,
 }
 
 /// What a request was answered, kept so that a retry gets the same.
@@ -37,16 +46,76 @@ pub struct Answer {
 impl Service {
     pub async fn write<'a>(&'a self, actor: &'a Actor) -> Result<Write<'a>> {
         actor.may_write()?;
-        Ok(Write {
-            service: self,
+        let tx = self.store.begin(actor.tenant.id).await?;
+        Ok(Write::new(self, actor, tx, (Some(actor.person.id), actor.channel.clone())))
+    }
+
+    pub(crate) async fn write_as_operator(&self, slug: &str) -> Result<Write<'_, System>> {
+        let tenant = self.tenant_id(slug).await?;
+        self.write_as_system(self.store.begin(tenant).await?, Channel::COMMAND_LINE).await
+    }
+
+    pub(crate) async fn write_as_worker(&self, tenant: TenantId) -> Result<Write<'_, System>> {
+        self.write_as_system(self.store.begin(tenant).await?, Channel::WORKER).await
+    }
+
+    pub(crate) async fn write_as_system(
+        &self,
+        mut tx: Tx,
+        channel: Channel,
+    ) -> Result<Write<'_, System>> {
+        let tenant = Arc::new(self.tenant(tenants::current(&mut tx).await?)?);
+        Ok(Write::new(self, System { tenant }, tx, (None, channel)))
+    }
+
+    pub(crate) async fn tenant_id(&self, slug: &str) -> Result<TenantId> {
+        let mut tx = self.store.begin_without_tenant().await?;
+        let found = tenants::directory(&mut tx, Some(tenant::slug(slug)?)).await?.pop();
+        let unknown = || {
+            Refusal::NotFound(format!(
+                "there is no tenant {slug}; `bab tenant create {slug}` makes it"
+            ))
+        };
+        Ok(found.ok_or_else(unknown)?.id)
+    }
+}
+
+impl<'a, By> Write<'a, By> {
+    fn new(
+        service: &'a Service,
+        actor: By,
+        tx: Tx,
+        audited_as: (Option<PersonId>, Channel),
+    ) -> Self {
+        let (deeds, events, memory_counts) = Default::default();
+        Self {
+            service,
             actor,
-            tx: self.store.begin(actor.tenant.id).await?,
-            deeds: Vec::new(),
-            events: Vec::new(),
-            memory_counts: CountChanges::default(),
+            tx,
+            deeds,
+            events,
+            memory_counts,
             changes_identity: false,
+            audited_as,
             key: None,
-        })
+        }
+    }
+
+    pub async fn commit(self) -> Result<()> {
+        let Self { service, mut tx, audited_as: (person, channel), .. } = self;
+        let (tenant, at) = (tx.tenant(), service.now());
+        let entry = |deed| Entry { person, channel: channel.clone(), at, deed };
+        audit::append(&mut tx, &self.deeds.into_iter().map(entry).collect::<Vec<_>>()).await?;
+        index::change_counts(&mut tx, &Scope::memories(tenant), self.memory_counts).await?;
+        events::append(&mut tx, &self.events, at).await?;
+        tx.commit().await?;
+        if self.changes_identity {
+            service.credentials.invalidate_all();
+        }
+        if !self.events.is_empty() {
+            service.bus.announce(tenant);
+        }
+        Ok(())
     }
 }
 
@@ -71,25 +140,5 @@ impl<'a> Write<'a> {
             replays::keep(&mut self.tx, person, key, status, &answer.body).await?;
         }
         self.commit().await
-    }
-
-    pub async fn commit(self) -> Result<()> {
-        let Self { service, actor, mut tx, .. } = self;
-        let at = service.now();
-        let entry = |deed| Entry {
-            person: Some(actor.person.id),
-            channel: actor.channel.clone(),
-            at,
-            deed,
-        };
-        audit::append(&mut tx, &self.deeds.into_iter().map(entry).collect::<Vec<_>>()).await?;
-        index::change_counts(&mut tx, &Scope::memories(actor.tenant.id), self.memory_counts)
-            .await?;
-        events::append(&mut tx, &self.events, at).await?;
-        tx.commit().await?;
-        if self.changes_identity {
-            service.credentials.invalidate_all();
-        }
-        Ok(())
     }
 }

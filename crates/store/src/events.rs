@@ -1,5 +1,5 @@
-use bab_domain::Time;
-use bab_domain::event::Event;
+use bab_domain::event::{Event, Logged};
+use bab_domain::{PersonId, TenantId, Time};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
@@ -10,15 +10,24 @@ pub async fn append(tx: &mut Tx, events: &[Event], at: Time) -> Result<()> {
     if events.is_empty() {
         return Ok(());
     }
-    let row = |(event, seq): (&Event, i64)| json!({ "seq": seq, "topic": event.topic, "subject": event.subject, "payload": event.payload });
+    let row = |(event, seq): (&Event, i64)| {
+        let audience = event
+            .audience
+            .as_ref()
+            .map(|people| Vec::from_iter(people.iter().map(|person| person.0)));
+        json!({
+            "seq": seq, "topic": event.topic, "subject": event.subject, "payload": event.payload,
+            "audience": audience,
+        })
+    };
     let insert = sqlx::query!(
         "WITH counter AS (
              INSERT INTO bab.event_counters AS c VALUES ($1, $2)
              ON CONFLICT (tenant_id) DO UPDATE SET last_seq = c.last_seq + $2
              RETURNING last_seq - $2 AS before
          )
-         INSERT INTO bab.events (tenant_id, seq, topic, subject, payload, at)
-         SELECT $1, before + seq, topic, subject, payload, $4
+         INSERT INTO bab.events (tenant_id, seq, topic, subject, payload, audience, at)
+         SELECT $1, before + seq, topic, subject, payload, audience, $4
          FROM counter, jsonb_populate_recordset(NULL::bab.events, $3)",
         tx.tenant.0,
         events.len() as i64,
@@ -29,7 +38,43 @@ pub async fn append(tx: &mut Tx, events: &[Event], at: Time) -> Result<()> {
     Ok(())
 }
 
-/// Takes a deleted item's title out of the events that can still be replayed.
+pub async fn after(tx: &mut Tx, seq: i64, most: usize) -> Result<Vec<Logged>> {
+    let rows = sqlx::query!(
+        "SELECT seq, topic, subject, payload, audience, at FROM bab.events
+         WHERE tenant_id = $1 AND seq > $2 ORDER BY seq LIMIT $3",
+        tx.tenant.0,
+        seq,
+        most as i64
+    )
+    .map(|row| {
+        let audience = row.audience.map(|people| people.into_iter().map(PersonId).collect());
+        let event =
+            Event { topic: row.topic, subject: row.subject, payload: row.payload, audience };
+        Logged { seq: row.seq, at: row.at, event }
+    });
+    Ok(rows.fetch_all(tx.conn()).await?)
+}
+
+/// The number of the tenant's newest event, or 0.
+pub async fn newest(tx: &mut Tx) -> Result<i64> {
+    let counter = sqlx::query_scalar!(
+        "SELECT last_seq FROM bab.event_counters WHERE tenant_id = $1",
+        tx.tenant.0
+    );
+    Ok(counter.fetch_optional(tx.conn()).await?.unwrap_or(0))
+}
+
+/// [`newest`] for several tenants.
+pub async fn newest_of(tx: &mut Tx, tenants: &[TenantId]) -> Result<Vec<(TenantId, i64)>> {
+    let ids: Vec<_> = tenants.iter().map(|tenant| tenant.0).collect();
+    let rows = sqlx::query!(
+        r#"SELECT tenant_id AS "id!", last_seq AS "seq!" FROM bab.newest_events($1)"#,
+        &ids
+    );
+    Ok(rows.map(|row| (TenantId(row.id), row.seq)).fetch_all(tx.conn()).await?)
+}
+
+/// Takes an item's former title out of the events that can still be replayed.
 pub async fn retitle(tx: &mut Tx, subject: Uuid, title: &str) -> Result<()> {
     let update = sqlx::query!(
         "UPDATE bab.events SET payload = jsonb_set(payload, '{title}', to_jsonb($3::text), false)

@@ -3,19 +3,33 @@
 //! Hot look-ups by many keys use `unnest` and `LATERAL (… LIMIT 1)`, which is always one index
 //! probe for each. With `= ANY`, the planner walks a whole tenant that it takes to be small.
 
+pub mod agent_sessions;
 pub mod audit;
 mod connection;
 mod error;
 pub mod events;
 mod fair_share;
+pub mod feedback;
 pub mod index;
+pub mod jobs;
 pub mod memories;
+pub mod messages;
 pub mod people;
 pub mod reactions;
+pub mod reminders;
 pub mod replays;
+pub mod retention;
 pub mod schema;
+pub mod stored_text;
 pub mod tenants;
+pub mod threads;
 pub mod tokens;
 
 pub use connection::{Database, Store, Tx};
 pub use error::{Error, Result};
+
+/// The ids on one page of a list, and the length of the whole list.
+pub struct Listing {
+    pub ids: Vec<uuid::Uuid>,
+    pub total: i64,
+}

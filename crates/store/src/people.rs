@@ -32,6 +32,31 @@ pub async fn find(tx: &mut Tx, email: &str) -> Result<Option<Person>> {
     row.fetch_optional(tx.conn()).await?.map(Person::try_from).transpose()
 }
 
+/// Most recently seen first, and `first` before all.
+pub async fn list(
+    tx: &mut Tx,
+    least_role: Role,
+    first: Option<PersonId>,
+    limit: i64,
+    offset: i64,
+) -> Result<Vec<Person>> {
+    let roles = [Role::Member, Role::Maintainer, Role::Admin]
+        .into_iter()
+        .filter(|role| *role >= least_role);
+    let rows = sqlx::query_as!(
+        PersonRow,
+        "SELECT id, email, name, role, created_at, last_seen_at FROM bab.people
+         WHERE tenant_id = $1 AND role = ANY($2)
+         ORDER BY id = $3 DESC, last_seen_at DESC NULLS LAST, email LIMIT $4 OFFSET $5",
+        tx.tenant.0,
+        &roles.map(|role| role.to_string()).collect::<Vec<_>>(),
+        first.map(|person| person.0),
+        limit,
+        offset
+    );
+    rows.fetch_all(tx.conn()).await?.into_iter().map(Person::try_from).collect()
+}
+
 /// A person who is new becomes a member, named after their address.
 pub async fn find_or_add(tx: &mut Tx, email: &str, now: Time) -> Result<Person> {
     if let Some(person) = find(tx, email).await? {

@@ -1,6 +1,7 @@
 //! Answers kept for requests that carried an `Idempotency-Key`.
 
 use bab_domain::{PersonId, Time};
+use uuid::Uuid;
 
 use crate::{Result, Tx};
 
@@ -55,6 +56,23 @@ pub async fn keep(tx: &mut Tx, person: PersonId, key: &str, status: i32, body: &
         key,
         status,
         body
+    );
+    update.execute(tx.conn()).await?;
+    Ok(())
+}
+
+/// Puts a memory's present text into the stored answers that show it.
+pub async fn refresh_memory(tx: &mut Tx, memory: Uuid) -> Result<()> {
+    let update = sqlx::query!(
+        r#"UPDATE bab.replays r SET body = jsonb_set(r.body::jsonb, '{learning}',
+               (r.body::jsonb -> 'learning') - 'aliases' || jsonb_build_object(
+                   'title', m.title, 'body', m.body, 'tags', to_json(m.tags)::text, 'repo', m.repo,
+                   'project', m.project, 'source_url', m.source_url))::text
+           FROM bab.memories m
+           WHERE m.tenant_id = $1 AND m.id = $2 AND r.tenant_id = $1
+               AND CASE WHEN strpos(r.body, $2::text) > 0 THEN r.body::jsonb #>> '{learning,id}' = $2::text END"#,
+        tx.tenant.0,
+        memory
     );
     update.execute(tx.conn()).await?;
     Ok(())

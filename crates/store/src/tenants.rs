@@ -39,6 +39,16 @@ pub async fn directory(tx: &mut Tx, slug: Option<&str>) -> Result<Vec<TenantReco
     Ok(rows.fetch_all(tx.conn()).await?)
 }
 
+pub async fn current(tx: &mut Tx) -> Result<TenantRecord> {
+    let id = tx.tenant;
+    let row = sqlx::query!(
+        "SELECT slug, settings, created_at FROM bab.tenants WHERE tenant_id = $1",
+        id.0
+    );
+    let row = row.fetch_one(tx.conn()).await?;
+    Ok(TenantRecord { id, slug: row.slug, settings: row.settings, created_at: row.created_at })
+}
+
 /// Merges an object into the settings. A null removes that setting.
 pub async fn change_settings(tx: &mut Tx, changes: &Value) -> Result<()> {
     sqlx::query!(

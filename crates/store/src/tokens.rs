@@ -101,15 +101,27 @@ pub async fn list(tx: &mut Tx, email: Option<&str>) -> Result<Vec<Token>> {
     tokens.collect()
 }
 
-/// `false` if the tenant has no such token.
-pub async fn revoke(tx: &mut Tx, id: Uuid, now: Time) -> Result<bool> {
-    let update = sqlx::query!(
-        "UPDATE bab.tokens SET revoked_at = coalesce(revoked_at, $3) WHERE tenant_id = $1 AND id = $2",
+/// Returns whose it was, if the tenant has such a token.
+pub async fn revoke(tx: &mut Tx, id: Uuid, now: Time) -> Result<Option<PersonId>> {
+    let holder = sqlx::query_scalar!(
+        "UPDATE bab.tokens SET revoked_at = coalesce(revoked_at, $3) WHERE tenant_id = $1 AND id = $2
+         RETURNING person_id",
         tx.tenant.0,
         id,
         now
     );
-    Ok(update.execute(tx.conn()).await?.rows_affected() == 1)
+    Ok(holder.fetch_optional(tx.conn()).await?.map(PersonId))
+}
+
+pub async fn is_live(tx: &mut Tx, id: Uuid, now: Time) -> Result<bool> {
+    let live = sqlx::query!(
+        "SELECT FROM bab.tokens
+         WHERE tenant_id = $1 AND id = $2 AND revoked_at IS NULL AND coalesce(expires_at > $3, true)",
+        tx.tenant.0,
+        id,
+        now
+    );
+    Ok(live.execute(tx.conn()).await?.rows_affected() == 1)
 }
 
 /// Skips rows that are in use: the token's next request brings a newer time anyway.

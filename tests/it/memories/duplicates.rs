@@ -53,6 +53,7 @@ async fn a_draft_without_words_is_compared_by_its_tags() {
     let draft = |tags| json!({ "title": "Go", "body": "CI", "tags": tags });
     ana.post("/api/learnings", draft(["ci", "go"])).await.refused(409, "Runner notes");
     ana.post("/api/learnings", draft(["ci", "s3"])).await.ok();
+    ana.post("/api/learnings", draft(["a", "b"])).await.refused(409, "(Go)");
 }
 
 #[tokio::test]

@@ -21,7 +21,7 @@ const NOTES: &[(&str, &str)] = &[
         "Retention policy for build logs",
         "The policy keeps logs for 30 days. Ask before changing the policy.",
     ),
-    ("Go modules in CI", "Cache them on S3."),
+    ("Go modules in CI", "Cache them on S3, not in mongodb, on win2019 runners."),
 ];
 
 async fn engineer() -> Client {
@@ -50,6 +50,7 @@ async fn identifiers_languages_and_scripts_find_their_note_first() {
         ("zeituberschreitung", "Zeitüberschreitung beim Start"),
         ("go", "Go modules in CI"),
         ("S3", "Go modules in CI"),
+        ("MongoDB", "Go modules in CI"),
         ("locks", "State lock is stuck"),
     ] {
         assert_includes(&best(&ana, query).await, &json!({ "title": title, "match": "strong" }));
@@ -84,7 +85,12 @@ async fn a_slip_is_respelled_from_the_tenants_own_words() {
 #[tokio::test]
 async fn an_unrelated_question_has_no_strong_hit_and_the_answer_says_so() {
     let ana = engineer().await;
-    for query in ["what is the parental leave policy", "how to", "lunch"] {
+    for query in [
+        "what is the parental leave policy",
+        "how to",
+        "lunch",
+        "nginx upstream timeout behind ingress on win2019",
+    ] {
         let answer = ana.search(json!({ "query": query })).await;
         assert!(!each(&answer["results"], "match").contains(&"strong"), "{answer:#}");
         assert!(answer["matchHint"].as_str().unwrap().starts_with("No strong match"));

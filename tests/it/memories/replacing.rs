@@ -39,7 +39,7 @@ async fn a_correction_can_clear_or_move_what_it_would_inherit() {
     for (change, expected) in [
         (json!({ "appliesTo": null, "tags": [] }), json!({ "appliesTo": [], "tags": "[]" })),
         (json!({ "project": "_general" }), json!({ "project": null, "repo": "acme/api" })),
-        (json!({ "repo": "acme/web" }), json!({ "project": "web" })),
+        (json!({ "repo": "acme/web" }), json!({ "repo": "acme/web", "project": "api" })),
     ] {
         let mut draft = change;
         draft["title"] = "New".into();

@@ -1,12 +1,12 @@
 //! A server in the test's own process, with a database and a clock of its own.
 
-use std::net::SocketAddr;
 use std::num::NonZeroU32;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bab_domain::tenant::Settings;
 use bab_domain::{Clock, Role};
-use bab_server::Config;
+use bab_server::{Config, StreamCaps};
 use bab_service::Service;
 use bab_service::import::Imported;
 use bab_service::operator::TokenRequest;
@@ -14,6 +14,7 @@ use bab_store::schema::{self, Logins};
 use chrono::TimeDelta;
 use serde_json::Value;
 use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
 
 use super::Client;
 use super::postgres::{Cluster, Database};
@@ -51,22 +52,28 @@ impl TestApp {
     async fn serve(database: Database, clock: Clock, adjust: impl FnOnce(&mut Config)) -> Self {
         let logins = Logins { owner: None, ..database.logins() };
         let store = schema::open(&logins, 16).await.unwrap();
-        let service = Arc::new(Service::new(store, clock.clone(), Settings::default()));
+        let tenant_defaults = Settings::default();
+        let config = bab_service::Config { tenant_defaults, audit_retention: TimeDelta::days(365) };
+        let service = Arc::new(Service::new(store, clock.clone(), config));
         let mut config = Config {
             public_origin: None,
             trusts_proxy: false,
             client_address_header: None,
             max_body_bytes: 1 << 20,
             requests_per_minute: NonZeroU32::MAX,
+            stream_caps: StreamCaps { per_person: 20, per_tenant: 100, per_replica: 100 },
+            write_patience: Duration::from_secs(30),
+            hook_linking: Some("acme".into()),
         };
         adjust(&mut config);
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let router = bab_server::router(service.clone(), config);
-        tokio::spawn(
-            axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>())
-                .into_future(),
-        );
+        let running = service.clone();
+        tokio::spawn(async move {
+            let never = CancellationToken::new();
+            let serving = bab_server::serve(listener, running.clone(), config, &never);
+            tokio::join!(serving, running.deliver_events(None, &never))
+        });
         Self { url, clock, service, database }
     }
 
@@ -104,6 +111,12 @@ impl TestApp {
 
     pub fn pass_days(&self, days: i64) {
         self.clock.advance(TimeDelta::days(days));
+    }
+
+    /// Runs every background job to its end.
+    pub async fn work(&self) {
+        self.service.flush().await;
+        bab_worker::run_once(&self.service, &CancellationToken::new()).await.unwrap();
     }
 
     pub async fn set(&self, name: &str, value: &str) {

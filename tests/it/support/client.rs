@@ -26,7 +26,10 @@ impl Reply {
     pub async fn to(request: RequestBuilder) -> Self {
         let response = request.send().await.unwrap();
         let (status, headers) = (response.status().as_u16(), response.headers().clone());
-        Self { status, headers, body: response.json().await.unwrap_or_default() }
+        // An event stream has no end. Its content is tested through `EventStream`.
+        let is_stream = headers.get("content-type").is_some_and(|kind| kind == "text/event-stream");
+        let body = if is_stream { json!({}) } else { response.json().await.unwrap_or_default() };
+        Self { status, headers, body }
     }
 
     #[track_caller]
@@ -136,6 +139,30 @@ impl Client {
     pub async fn react(&self, id: &str, action: &str) -> Reply {
         self.post(&format!("/api/learnings/{id}/{action}"), json!({ "note": "Checked today" }))
             .await
+    }
+
+    /// Starts a thread with a colleague, and returns its id.
+    pub async fn write_to(&self, name: &str, body: &str) -> String {
+        let sent = self
+            .post("/api/messages", json!({ "to": format!("{name}@example.com"), "body": body }))
+            .await;
+        sent.ok()["thread"]["id"].as_str().unwrap().to_owned()
+    }
+
+    pub async fn remind(&self, title: &str, due_at: &str) -> String {
+        let created = self.post("/api/todos", json!({ "title": title, "dueAt": due_at })).await;
+        created.ok()["todo"]["id"].as_str().unwrap().to_owned()
+    }
+
+    pub async fn report(&self, title: &str) -> String {
+        let draft = json!({ "kind": "bug", "area": "mcp", "title": title, "body": "Details", "confirmNotDuplicate": true });
+        self.post("/api/feedback", draft).await.ok()["feedback"]["id"].as_str().unwrap().to_owned()
+    }
+
+    /// What a hook that sends no token is told about its session.
+    pub async fn link_only(&self, session: &str) -> Value {
+        let event = json!({ "session_id": session, "link_only": true });
+        Reply::to(self.anonymous(Method::POST, "/api/hook").json(&event)).await.ok()
     }
 
     pub async fn search(&self, arguments: Value) -> Value {

@@ -1,7 +1,9 @@
 mod app;
 mod client;
+pub mod deployment;
 pub mod postgres;
 pub mod process;
+mod stream;
 pub mod surface;
 pub mod tools;
 
@@ -10,6 +12,7 @@ use std::time::{Duration, Instant};
 pub use app::TestApp;
 pub use client::{Client, Reply};
 use serde_json::Value;
+pub use stream::EventStream;
 
 /// Far longer than anything takes, so that only a fault reaches it.
 const PATIENCE: Duration = Duration::from_secs(60);

@@ -9,7 +9,8 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use bab_store::schema::{self, Logins};
-use nix::unistd::{Uid, User};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::{Pid, Uid, User};
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use tokio::sync::OnceCell;
 
@@ -76,6 +77,22 @@ impl Cluster {
     /// As in a crash: no checkpoint, and no word to the clients.
     pub fn crash(&self) {
         self.run("pg_ctl", &["stop", "-m", "immediate"]);
+    }
+
+    /// `kill -9` for every one of its processes.
+    pub async fn kill(&self) {
+        let pid_file = self.folder.join("data/postmaster.pid");
+        let postmaster =
+            std::fs::read_to_string(&pid_file).unwrap().lines().next().unwrap().to_owned();
+        let children = self
+            .named("postgres".into())
+            .column("SELECT pid::text FROM pg_stat_activity WHERE pid <> pg_backend_pid()")
+            .await;
+        for pid in [postmaster].iter().chain(&children) {
+            kill(Pid::from_raw(pid.parse().unwrap()), Signal::SIGKILL).ok();
+        }
+        // A container's first process may never reap it, and Postgres takes a zombie for a rival.
+        std::fs::remove_file(pid_file).unwrap();
     }
 
     /// Migrated by `owner`, for `runtime`.

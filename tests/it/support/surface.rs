@@ -61,6 +61,13 @@ pub struct World {
     /// An admin, whom no rule about roles stops.
     pub colleague: Client,
     pub memory: String,
+    pub feedback: String,
+    /// Between the author and the colleague.
+    pub thread: String,
+    /// The colleague's.
+    pub reminder: String,
+    /// Not yet redeemed.
+    pub link_token: String,
 }
 
 impl World {
@@ -77,8 +84,18 @@ impl World {
         author.save(draft).await;
         author.react(&memory, "pin").await.ok();
         colleague.react(&memory, "flag").await.ok();
-        app.service.flush().await;
-        Self { author, colleague, memory }
+        let feedback = author.report(MARKER).await;
+        colleague.post(&format!("/api/feedback/{feedback}/vote"), json!({})).await.ok();
+        author
+            .post(&format!("/api/feedback/{feedback}/comments"), json!({ "body": MARKER }))
+            .await
+            .ok();
+        let thread = author.write_to("colleague", MARKER).await;
+        let reminder = colleague.remind(MARKER, "2026-11-03").await;
+        let link_token =
+            author.link_only(&tenant.repeat(8)).await["linkToken"].as_str().unwrap().to_owned();
+        app.work().await;
+        Self { author, colleague, memory, feedback, thread, reminder, link_token }
     }
 
     /// The paths and bodies with which a route is aimed at this world's data.
@@ -105,6 +122,33 @@ impl World {
                 let body = json!({ "kind": "helpful", "note": "Text", "appliesTo": ["go"] });
                 vec![(path.replace("{id}", &self.memory), body)]
             }
+            ("POST", "/api/messages") => {
+                vec![(path.into(), json!({ "threadId": self.thread, "body": "Text" }))]
+            }
+            (_, path) if path.starts_with("/api/inbox/{id}") => {
+                vec![(path.replace("{id}", &self.thread), json!({ "turns": 1, "minutes": 1 }))]
+            }
+            ("POST", "/api/todos") => {
+                vec![(path.into(), json!({ "title": "Text", "dueAt": "2027-01-01" }))]
+            }
+            (_, path) if path.starts_with("/api/todos/{id}") => {
+                vec![(path.replace("{id}", &self.reminder), json!({}))]
+            }
+            ("POST", "/api/feedback") => {
+                vec![(
+                    path.into(),
+                    json!({ "kind": "bug", "area": "mcp", "title": "Text", "body": "Text" }),
+                )]
+            }
+            (_, path) if path.starts_with("/api/feedback/{id}") => {
+                vec![(
+                    path.replace("{id}", &self.feedback),
+                    json!({ "body": "Text", "status": "done" }),
+                )]
+            }
+            ("POST", "/api/hook") => {
+                vec![(path.into(), json!({ "session_id": "s", "link_only": true }))]
+            }
             ("GET", path) if !path.contains('{') => queries(&[""]),
             _ => panic!("add a call for {method} {path}"),
         }
@@ -126,12 +170,32 @@ impl World {
                 json!({ "title": "Another", "body": "Text", "supersedes": [self.memory] }),
             ],
             "bab_react" => ACTIONS.map(react).into(),
+            "bab_link_session" => vec![json!({ "token": self.link_token })],
+            "bab_people" => vec![json!({})],
+            "bab_inbox" => vec![json!({ "includeRead": true }), json!({ "threadId": self.thread })],
+            "bab_send" => vec![
+                json!({ "to": "colleague@example.com", "body": "Text" }),
+                json!({ "threadId": self.thread, "body": "Text" }),
+                json!({ "to": "zanzibra.author@example.com", "body": "Text" }),
+            ],
+            "bab_remind" => ["create", "list", "snooze", "abandon", "complete"]
+                .map(|action| {
+                    let id = (!matches!(action, "create" | "list")).then_some(&self.reminder);
+                    json!({ "action": action, "id": id, "title": "Text", "dueAt": "2027-01-01" })
+                })
+                .into(),
+            "bab_feedback" => ["post", "list", "get", "vote", "comment", "status"]
+                .map(|action| {
+                    let id = (!matches!(action, "post" | "list")).then_some(&self.feedback);
+                    json!({ "action": action, "id": id, "kind": "bug", "area": "mcp", "title": "Other", "body": "Text", "status": "open" })
+                })
+                .into(),
             _ => panic!("add a call for {tool}"),
         }
     }
 
     /// The ids that its calls name.
     pub fn ids(&self) -> Vec<&str> {
-        vec![&self.memory]
+        vec![&self.memory, &self.feedback, &self.thread, &self.reminder, &self.link_token]
     }
 }

@@ -15,6 +15,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use strum::VariantNames;
 use tabwriter::TabWriter;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
 
 use crate::backend::Backend;
 use crate::embedded::Purpose;
@@ -24,6 +26,12 @@ use crate::settings::Settings;
 pub enum Command {
     /// Serve MCP and REST. With no settings it runs its own Postgres
     Serve,
+    /// Run the background jobs: archiving, purging, redacting again, and retention
+    Worker {
+        /// Run every job now until it has nothing left to do, and exit
+        #[arg(long)]
+        once: bool,
+    },
     /// Bring the database's schema up to date and reapply the grants
     Migrate,
     /// Create, list and configure tenants
@@ -42,6 +50,7 @@ impl Command {
     pub async fn run(self, settings: &Settings) -> Result<()> {
         match self {
             Self::Serve => serve::run(settings).await,
+            Self::Worker { once } => work(settings, once).await,
             Self::Migrate => migrate(settings).await,
             Self::Tenant(command) => command.run(settings).await,
             Self::Token(command) => command.run(settings).await,
@@ -62,6 +71,32 @@ async fn migrate(settings: &Settings) -> Result<()> {
     let migrate = async |backend: &Backend| Ok(schema::migrate(&backend.logins).await?);
     let version = Backend::with(settings, Purpose::Command, migrate).await?;
     print(&format!("The schema is at version {version}.\n"))
+}
+
+async fn work(settings: &Settings, once: bool) -> Result<()> {
+    Backend::with_service(settings, async |service| {
+        let stopping = on_signal()?;
+        if once {
+            return Ok(bab_worker::run_once(service, &stopping).await?);
+        }
+        tracing::info!("working");
+        bab_worker::run(service, &stopping).await;
+        Ok(())
+    })
+    .await
+}
+
+fn on_signal() -> Result<CancellationToken> {
+    let stopping = CancellationToken::new();
+    for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
+        let (mut signal, stopping) = (signal(kind)?, stopping.clone());
+        tokio::spawn(async move {
+            signal.recv().await;
+            tracing::info!("stopping");
+            stopping.cancel();
+        });
+    }
+    Ok(stopping)
 }
 
 fn list_settings() -> Result<()> {

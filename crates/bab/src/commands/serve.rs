@@ -1,26 +1,19 @@
-use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
-use axum::serve::ListenerExt;
 use bab_domain::Role;
 use bab_domain::tenant::DEFAULT_SLUG;
 use bab_service::Service;
 use bab_service::operator::TokenRequest;
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::net::TcpListener;
-use tokio::signal::unix::{SignalKind, signal};
-use tokio_util::sync::CancellationToken;
 
-use super::print;
+use super::{on_signal, print};
 use crate::backend::Backend;
 use crate::embedded::Purpose;
 use crate::settings::Settings;
 
 const FIRST_ADMIN: &str = "admin@bab.localhost";
-const FLUSH_EVERY: Duration = Duration::from_secs(1);
-/// Within the 30 seconds that Kubernetes gives by default.
-const DRAIN_PATIENCE: Duration = Duration::from_secs(20);
 
 pub async fn run(settings: &Settings) -> Result<()> {
     let (host, port) = (settings.host.as_str(), settings.port);
@@ -40,7 +33,18 @@ pub async fn run(settings: &Settings) -> Result<()> {
         adopt_settings_of_bab(&service, settings).await?;
         let stopping = on_signal()?;
         print(&welcome(&url, first_token.as_deref()))?;
-        serve(listener, &service, settings, &stopping).await?;
+        allow_many_connections();
+        let own_worker = async {
+            if backend.is_embedded() {
+                bab_worker::run(&service, &stopping).await;
+            }
+        };
+        tokio::join!(
+            bab_server::serve(listener, service.clone(), settings.server.clone(), &stopping),
+            service.deliver_events(settings.nats.clone(), &stopping),
+            service.keep_flushing(&stopping),
+            own_worker,
+        );
         service.close().await;
         Ok(())
     })
@@ -89,45 +93,9 @@ fn welcome(url: &str, first_token: Option<&str>) -> String {
     format!("{}bab is serving at {url}\n", first_steps.unwrap_or_default())
 }
 
-fn on_signal() -> Result<CancellationToken> {
-    let stopping = CancellationToken::new();
-    for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
-        let (mut signal, stopping) = (signal(kind)?, stopping.clone());
-        tokio::spawn(async move {
-            signal.recv().await;
-            stopping.cancel();
-        });
+/// Each event stream is an open file, and the usual soft limit is 1,024.
+fn allow_many_connections() {
+    if let Ok((_, hard)) = getrlimit(Resource::RLIMIT_NOFILE) {
+        setrlimit(Resource::RLIMIT_NOFILE, hard, hard).ok();
     }
-    Ok(stopping)
-}
-
-/// Returns once a signal has come and the requests under way are answered.
-async fn serve(
-    listener: TcpListener,
-    service: &Arc<Service>,
-    settings: &Settings,
-    stopping: &CancellationToken,
-) -> Result<()> {
-    let router = bab_server::router(service.clone(), settings.server.clone());
-    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-    let server = axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>())
-        .with_graceful_shutdown(stopping.clone().cancelled_owned());
-    let flushing = async {
-        while stopping.run_until_cancelled(tokio::time::sleep(FLUSH_EVERY)).await.is_some() {
-            service.flush().await;
-        }
-        tracing::info!("stopping");
-    };
-    let draining = async {
-        let deadline = async {
-            stopping.cancelled().await;
-            tokio::time::sleep(DRAIN_PATIENCE).await;
-            tracing::warn!("stopping with requests still under way");
-        };
-        tokio::select! {
-            served = server.into_future() => served,
-            () = deadline => Ok(()),
-        }
-    };
-    Ok(tokio::join!(draining, flushing).0?)
 }

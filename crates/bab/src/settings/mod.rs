@@ -5,10 +5,14 @@ mod parse;
 
 use std::num::NonZeroU32;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use bab_domain::tenant::{self, names, switch};
+use bab_server::StreamCaps;
+use bab_service::Nats;
 use bab_store::Database;
+use chrono::TimeDelta;
 
 pub use self::environment::Description;
 use self::environment::Environment;
@@ -16,12 +20,13 @@ use self::parse::{BoundToken, any, number};
 
 pub struct Settings {
     pub storage: Storage,
+    pub nats: Option<Nats>,
     pub host: String,
     pub port: u16,
     pub server: bab_server::Config,
     pub api_tokens: Vec<BoundToken>,
     pub maintainers: Vec<String>,
-    pub tenant_defaults: tenant::Settings,
+    pub service: bab_service::Config,
     pub log_filter: String,
 }
 
@@ -47,6 +52,11 @@ impl Settings {
     fn read(env: &mut Environment) -> Result<Self> {
         Ok(Self {
             storage: storage(env)?,
+            nats: env.secret(
+                "BAB_NATS_URL",
+                "NATS servers, which speed up events between replicas. Secret",
+                str::parse,
+            )?,
             host: env.with_default("BAB_HOST", "127.0.0.1", "The address to listen on", any)?,
             port: env.with_default(
                 "PORT",
@@ -63,10 +73,18 @@ impl Settings {
                     parse::emails,
                 )?
                 .unwrap_or_default(),
-            tenant_defaults: tenant_defaults(env)?,
+            service: bab_service::Config {
+                audit_retention: TimeDelta::days(env.with_default(
+                    "BAB_AUDIT_RETENTION_DAYS",
+                    "365",
+                    "How long audit rows are kept",
+                    number(1..=36_500),
+                )?),
+                tenant_defaults: tenant_defaults(env)?,
+            },
             log_filter: env.with_default(
                 "BAB_LOG",
-                "warn,bab=info,rmcp=off",
+                "warn,bab=info,rmcp=off,async_nats=off",
                 "What to log, as levels by module",
                 parse::log_filter,
             )?,
@@ -132,6 +150,32 @@ fn server(env: &mut Environment) -> Result<bab_server::Config> {
             "Requests that one person may send to one replica",
             number(NonZeroU32::MIN..=NonZeroU32::MAX),
         )?,
+        stream_caps: stream_caps(env)?,
+        write_patience: Duration::from_secs(env.with_default(
+            "BAB_SLOW_READER_SECONDS",
+            "30",
+            "How long a client may leave data unread before it is dropped",
+            number(1..=3600),
+        )?),
+        hook_linking: env.optional(
+            "BAB_HOOK_LINKING",
+            "The tenant to which hooks that send no token may link",
+            |slug| tenant::slug(slug).map(String::from).map_err(|_| "must be a tenant's slug"),
+        )?,
+    })
+}
+
+fn stream_caps(env: &mut Environment) -> Result<StreamCaps> {
+    let mut cap =
+        |name, default, about| env.with_default(name, default, about, number(0..=1_000_000));
+    Ok(StreamCaps {
+        per_person: cap(
+            "BAB_MAX_STREAMS_PER_PERSON",
+            "20",
+            "Event streams that one person may hold on one replica",
+        )?,
+        per_tenant: cap("BAB_MAX_STREAMS_PER_TENANT", "10000", "The same for one tenant")?,
+        per_replica: cap("BAB_MAX_STREAMS", "15000", "The same for all tenants together")?,
     })
 }
 

@@ -115,7 +115,7 @@ impl Draft {
         replaced: &[&Content],
     ) -> Result<(Option<String>, Option<String>), Refusal> {
         let old_repo = shared(replaced, |old| &old.repo).flatten();
-        let repo = REPO.optional(self.repo.as_deref(), &tenant.redactor)?.or(old_repo.clone());
+        let repo = REPO.optional(self.repo.as_deref(), &tenant.redactor)?.or(old_repo);
         let named = match &self.project {
             ProjectChoice::NotGiven => Project::NotGiven,
             ProjectChoice::CompanyWide => Project::CompanyWide,
@@ -126,10 +126,8 @@ impl Draft {
         let project = match named {
             Project::Key(key) => Some(key),
             Project::CompanyWide => None,
-            Project::NotGiven => match shared(replaced, |old| &old.project) {
-                Some(old_project) if repo == old_repo => old_project,
-                _ => repo.as_deref().and_then(|repo| tenant.projects.of_repo(repo)),
-            },
+            Project::NotGiven => shared(replaced, |old| &old.project)
+                .unwrap_or_else(|| repo.as_deref().and_then(|repo| tenant.projects.of_repo(repo))),
             Project::Unusable => {
                 return Err(Refusal::Invalid(format!(
                     "project must hold a letter a-z or a digit, or be {} for the whole company",

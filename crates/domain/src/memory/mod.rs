@@ -3,6 +3,7 @@
 mod draft;
 mod filter;
 pub mod house_rules;
+pub mod lifecycle;
 mod permission;
 mod react;
 mod reaction;
@@ -20,7 +21,7 @@ pub use reaction::{Reaction, ReactionKind, Reactions, Tally};
 pub use source::{Source, SourceInput};
 pub use standing::{Level, Predecessor, Standing};
 
-use crate::{Person, Refusal, Time, text};
+use crate::{Person, Time};
 
 const VERIFY_AFTER: TimeDelta = TimeDelta::days(90);
 
@@ -61,6 +62,9 @@ pub enum ArchiveReason {
     Replaced,
     Retired,
     Flagged,
+    Expired,
+    Idle,
+    Downvoted,
 }
 
 /// What the author wrote, checked and redacted.
@@ -118,15 +122,6 @@ impl Memory {
             created_at: now,
             updated_at: now,
         }
-    }
-
-    /// An id that is not a UUID names no memory, like any other unknown id.
-    pub fn parse_id(id: &str) -> Result<Uuid, Refusal> {
-        id.trim().parse().map_err(|_| Self::unknown(id))
-    }
-
-    pub fn unknown(id: impl ToString) -> Refusal {
-        Refusal::NotFound(format!("memory {} does not exist", text::quote(&id.to_string())))
     }
 
     pub fn is_active(&self) -> bool {

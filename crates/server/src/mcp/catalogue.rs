@@ -13,10 +13,16 @@ use crate::wire::Object;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, VariantArray)]
 #[strum(serialize_all = "snake_case")]
 pub enum ToolName {
+    LinkSession,
     Identify,
     Search,
     Learn,
+    Inbox,
+    Send,
+    People,
+    Remind,
     React,
+    Feedback,
 }
 
 /// Chosen with `/mcp?tools=`.
@@ -57,10 +63,16 @@ impl ToolName {
 
     fn json(self) -> &'static str {
         match self {
+            Self::LinkSession => include_str!("tools/bab_link_session.json"),
             Self::Identify => include_str!("tools/bab_identify.json"),
             Self::Search => include_str!("tools/bab_search.json"),
             Self::Learn => include_str!("tools/bab_learn.json"),
+            Self::Inbox => include_str!("tools/bab_inbox.json"),
+            Self::Send => include_str!("tools/bab_send.json"),
+            Self::People => include_str!("tools/bab_people.json"),
+            Self::Remind => include_str!("tools/bab_remind.json"),
             Self::React => include_str!("tools/bab_react.json"),
+            Self::Feedback => include_str!("tools/bab_feedback.json"),
         }
     }
 

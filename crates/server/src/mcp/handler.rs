@@ -4,6 +4,8 @@ use std::sync::{Arc, OnceLock};
 
 use axum::http::StatusCode;
 use bab_domain::{Actor, text};
+use bab_service::Write;
+use futures_util::future::BoxFuture;
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock,
     Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
@@ -11,12 +13,10 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde_json::json;
 
 use super::catalogue::{ToolList, ToolName};
 use crate::error::{ApiError, Result};
-use crate::wire::person::Claim;
-use crate::wire::{self, Object};
+use crate::wire::{Object, read};
 use crate::{Shared, guard};
 
 const TOOL_LIST_LASTS_MS: u64 = 3_600_000;
@@ -34,21 +34,30 @@ pub struct Conversation {
 impl Conversation {
     async fn call(&self, tool: ToolName, mut arguments: Object) -> Result<String> {
         tool.unwrap_strings(&mut arguments);
+        let arguments = &arguments;
         match tool {
-            ToolName::Identify => self.identify(&wire::read(arguments)?),
-            ToolName::Search => self.search(wire::read(arguments)?).await,
-            ToolName::Learn => self.learn(wire::read(arguments)?).await,
-            ToolName::React => {
-                self.react(wire::read(arguments.clone())?, wire::read(arguments)?).await
-            }
+            ToolName::LinkSession => self.link_session(read(arguments)?).await,
+            ToolName::Identify => self.identify(&read(arguments)?),
+            ToolName::Search => self.search(read(arguments)?).await,
+            ToolName::Learn => self.learn(read(arguments)?).await,
+            ToolName::Inbox => self.inbox(read(arguments)?).await,
+            ToolName::Send => self.send(read(arguments)?).await,
+            ToolName::People => self.people(read(arguments)?).await,
+            ToolName::Remind => self.remind(arguments).await,
+            ToolName::React => self.react(read(arguments)?, read(arguments)?).await,
+            ToolName::Feedback => self.feedback(arguments).await,
         }
     }
 
-    fn identify(&self, claim: &Claim) -> Result<String> {
-        self.app.service.identify(&self.actor, claim.email.as_deref(), claim.name.as_deref())?;
-        let person = &self.actor.person;
-        let identity = json!({ "email": person.email, "name": person.name });
-        Ok(json!({ "identifiedAs": identity, "remembered": "token" }).to_string())
+    /// Runs `work` in a write, and commits it.
+    pub async fn commit<'a, T>(
+        &'a self,
+        work: impl for<'w> FnOnce(&'w mut Write<'a>) -> BoxFuture<'w, bab_service::Result<T>>,
+    ) -> Result<T> {
+        let mut write = self.app.service.write(&self.actor).await?;
+        let outcome = work(&mut write).await?;
+        write.commit().await?;
+        Ok(outcome)
     }
 
     fn instructions(&self) -> String {
@@ -87,16 +96,20 @@ impl ServerHandler for Handler {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let Some(tool) = ToolName::parse(&request.name) else {
             let message = format!("unknown tool {}", text::quote(&request.name));
             return Err(ErrorData::invalid_params(message, None));
         };
-        let call = self.0.call(tool, request.arguments.unwrap_or_default());
+        let call = Box::pin(self.0.call(tool, request.arguments.unwrap_or_default()));
         let outcome =
             guard::under_request_id(self.0.request_id.clone(), guard::survive_panic(call));
-        let result = match outcome.await.flatten() {
+        // An agent that has left must not go on waiting, and mark read what nobody sees.
+        let Some(outcome) = context.ct.run_until_cancelled(outcome).await else {
+            return Err(ErrorData::internal_error("the caller has gone", None));
+        };
+        let result = match outcome.flatten() {
             Ok(text) => {
                 let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
                 result.is_error = None;

@@ -1,13 +1,12 @@
 //! `bab_search`, `bab_learn` and `bab_react`.
 
 use bab_domain::memory::{Action, Draft};
-use bab_domain::text;
 use bab_service::memories::SearchRequest;
 
 use super::catalogue::ToolList;
 use super::handler::Conversation;
 use crate::error::Result;
-use crate::wire::arguments::{NewMemory, ReactionDetails, ReactionTarget, SearchArguments};
+use crate::wire::arguments::{Call, NewMemory, ReactionDetails, SearchArguments};
 use crate::wire::memory::{Brief, Row, Written};
 use crate::wire::search::{Hit, HouseRule, LeanHit, Reader, Results};
 use crate::wire::to_json;
@@ -35,9 +34,8 @@ impl Conversation {
 
     pub async fn learn(&self, arguments: NewMemory) -> Result<String> {
         let draft = Draft::try_from(arguments)?;
-        let mut write = self.app.service.write(&self.actor).await?;
-        let memory = write.learn(&draft).await?;
-        write.commit().await?;
+        let memory =
+            self.commit(|write| Box::pin(async move { write.learn(&draft).await })).await?;
         let origin = Some(self.origin.as_str());
         Ok(match self.tools {
             ToolList::Lean => to_json(&Written::<Brief>::saved(memory, origin)),
@@ -45,14 +43,19 @@ impl Conversation {
         })
     }
 
-    pub async fn react(&self, target: ReactionTarget, details: ReactionDetails) -> Result<String> {
-        let id = text::non_blank(target.learning_id.as_deref())
-            .ok_or_else(|| text::missing("learningId"))?;
-        let action: Action = text::one_of("action", target.action.as_deref().unwrap_or_default())?;
-        let mut write = self.app.service.write(&self.actor).await?;
-        let reacted =
-            write.react(id, action, details.note.as_deref(), details.applies_to.as_deref()).await?;
-        write.commit().await?;
+    pub async fn react(
+        &self,
+        call: Call,
+        ReactionDetails { note, applies_to }: ReactionDetails,
+    ) -> Result<String> {
+        let (id, action): (_, Action) = (call.learning_id()?, call.action()?);
+        let reacted = self
+            .commit(|write| {
+                Box::pin(async move {
+                    write.react(&id, action, note.as_deref(), applies_to.as_deref()).await
+                })
+            })
+            .await?;
         let origin = Some(self.origin.as_str());
         Ok(match self.tools {
             ToolList::Lean => to_json(&Written::<Brief>::reacted(action, reacted, origin)),

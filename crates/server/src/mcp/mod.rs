@@ -1,6 +1,7 @@
 //! Stateless MCP over HTTP: one JSON answer for each POST, from any replica.
 
 mod catalogue;
+mod colleague_tools;
 mod handler;
 mod memory_tools;
 
@@ -120,7 +121,10 @@ fn complete_initialize(body: Bytes) -> Bytes {
     {
         parameters.entry("protocolVersion").or_insert(json!("2025-06-18"));
         parameters.entry("capabilities").or_insert(json!({}));
-        parameters.entry("clientInfo").or_insert(json!({ "name": "unknown", "version": "0" }));
+        if let Value::Object(client) = parameters.entry("clientInfo").or_insert(json!({})) {
+            client.entry("name").or_insert(json!("unknown"));
+            client.entry("version").or_insert(json!("0"));
+        }
     }
     wire::to_json(&message).into()
 }

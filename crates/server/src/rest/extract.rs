@@ -5,7 +5,7 @@ use axum::extract::{FromRequest, FromRequestParts, Path, Request};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use bab_domain::{Actor, Refusal, text};
+use bab_domain::{Actor, Person, Refusal, text};
 use bab_service::{Answer, Write};
 use futures_util::future::BoxFuture;
 use serde::Serialize;
@@ -14,14 +14,14 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 use utoipa::IntoParams;
 
+use crate::Shared;
 use crate::caller::Caller;
 use crate::error::{ApiError, Result};
 use crate::wire::{self, Object};
-use crate::{Shared, origin};
 
 const LONGEST_KEY: usize = 120;
 /// The query parameters that may repeat. Of any other, the first counts.
-const LISTS: [&str; 4] = ["kind", "appliesTo", "stack", "tags"];
+const LISTS: [&str; 5] = ["kind", "appliesTo", "stack", "tags", "topics"];
 
 pub struct Query<T>(pub T);
 
@@ -40,7 +40,7 @@ impl<T: DeserializeOwned> FromRequestParts<Shared> for Query<T> {
                 None => drop(arguments.insert(name.into(), value.into())),
             }
         }
-        Ok(Self(wire::read(arguments)?))
+        Ok(Self(wire::read(&arguments)?))
     }
 }
 
@@ -83,11 +83,14 @@ impl FromRequest<Shared> for Change {
     async fn from_request(request: Request, app: &Shared) -> Result<Self> {
         let (mut parts, body) = request.into_parts();
         let Caller(actor) = Caller::from_request_parts(&mut parts, app).await?;
-        let key = text::non_blank(origin::header(&parts, "idempotency-key"));
+        let key =
+            parts.headers.get("idempotency-key").map(|key| String::from_utf8_lossy(key.as_bytes()));
+        let key =
+            text::non_blank(key.as_deref()).filter(|key| !text::is_longer_than(key, LONGEST_KEY));
         Ok(Self {
             app: app.clone(),
             actor,
-            key: IdempotencyKey(key.filter(|key| key.len() <= LONGEST_KEY).map(String::from)),
+            key: IdempotencyKey(key.map(String::from)),
             path: format!("{} {}", parts.method, parts.uri.path()),
             body: axum::body::to_bytes(body, usize::MAX).await.map_err(ApiError::internal)?,
         })
@@ -97,12 +100,16 @@ impl FromRequest<Shared> for Change {
 impl Change {
     /// The body, which must be a JSON object.
     pub fn arguments<T: DeserializeOwned>(&self) -> Result<T> {
-        Ok(wire::read(self.object()?)?)
+        Ok(wire::read(&self.object()?)?)
     }
 
     /// For routes that can do without a body: one that is not a JSON object counts as `{}`.
     pub fn optional_arguments<T: DeserializeOwned>(&self) -> Result<T> {
-        Ok(wire::read(self.object().unwrap_or_default())?)
+        Ok(wire::read(&self.object().unwrap_or_default())?)
+    }
+
+    pub fn person(&self) -> &Person {
+        &self.actor.person
     }
 
     pub fn ignoring_key(self) -> Self {

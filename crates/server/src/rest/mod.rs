@@ -1,10 +1,15 @@
 //! The REST routes. Each is registered through utoipa, so the OpenAPI document cannot miss one.
 
 mod document;
+mod events;
 mod extract;
+mod feedback;
+mod hook;
 mod memories;
+mod messages;
 mod people;
 mod reactions;
+mod reminders;
 mod status;
 
 use axum::Router;
@@ -18,6 +23,11 @@ fn routes() -> OpenApiRouter<Shared> {
         .merge(people::routes())
         .merge(memories::routes())
         .merge(reactions::routes())
+        .merge(messages::routes())
+        .merge(reminders::routes())
+        .merge(feedback::routes())
+        .merge(events::routes())
+        .merge(hook::routes())
 }
 
 pub fn router() -> Router<Shared> {

@@ -1,20 +1,22 @@
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
+use axum::http::request::Parts;
 use axum::response::Response;
 use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::extract::Change;
-use crate::Shared;
+use super::extract::{Change, Query};
 use crate::caller::Caller;
 use crate::error::Result;
-use crate::wire::person::{Me, Person, Rename};
+use crate::wire::arguments::PageArguments;
+use crate::wire::person::{Directory, Me, Person, Rename};
+use crate::{Shared, origin};
 
 pub fn routes() -> OpenApiRouter<Shared> {
-    OpenApiRouter::new().routes(routes!(me, rename))
+    OpenApiRouter::new().routes(routes!(me, rename)).routes(routes!(people))
 }
 
 /// See who the credential stands for
@@ -42,4 +44,19 @@ async fn rename(change: Change) -> Result<Response> {
             Box::pin(async move { Ok(Renamed { actor: write.rename(&name).await?.into() }) })
         })
         .await
+}
+
+/// List the tenant's people and its maintainers
+#[utoipa::path(
+    get, path = "/api/people", tag = "people", params(PageArguments),
+    responses((status = OK, body = Directory)),
+)]
+async fn people(
+    State(app): State<Shared>,
+    Caller(actor): Caller,
+    Query(page): Query<PageArguments>,
+    parts: Parts,
+) -> Result<Json<Directory>> {
+    let directory = app.service.directory(&actor, page.into()).await?;
+    Ok(Json(Directory::new(directory, &actor.person, origin::public_origin(&parts, &app.config))))
 }

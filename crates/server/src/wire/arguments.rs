@@ -1,11 +1,14 @@
 //! What callers send about memories. REST and MCP share these.
 
-use bab_domain::Refusal;
+use std::str::FromStr;
+
 use bab_domain::memory::{Draft, FilterInput, ProjectChoice, SourceInput};
+use bab_domain::{Refusal, text};
 use bab_service::Paging;
 use bab_service::memories::SearchRequest;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use strum::VariantNames;
 use utoipa::{IntoParams, ToSchema};
 
 use super::lenient;
@@ -201,14 +204,31 @@ pub struct Vote {
     pub kind: Option<String>,
 }
 
-/// What `bab_react` takes besides [`ReactionDetails`]; REST has these in the path.
+/// What a tool with several actions takes in its arguments, and REST in its path.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct ReactionTarget {
+pub struct Call {
     #[serde(deserialize_with = "lenient::text")]
-    pub learning_id: Option<String>,
+    action: Option<String>,
     #[serde(deserialize_with = "lenient::text")]
-    pub action: Option<String>,
+    id: Option<String>,
+    #[serde(deserialize_with = "lenient::text")]
+    learning_id: Option<String>,
+}
+
+impl Call {
+    pub fn action<T: FromStr + VariantNames>(&self) -> Result<T, Refusal> {
+        text::one_of("action", self.action.as_deref().unwrap_or_default())
+    }
+
+    pub fn id(&self) -> Result<String, Refusal> {
+        text::non_blank(self.id.as_deref()).map(String::from).ok_or_else(|| text::missing("id"))
+    }
+
+    pub fn learning_id(&self) -> Result<String, Refusal> {
+        let id = text::non_blank(self.learning_id.as_deref());
+        id.map(String::from).ok_or_else(|| text::missing("learningId"))
+    }
 }
 
 #[derive(Default, Deserialize, IntoParams)]
@@ -227,7 +247,7 @@ pub struct SimilarArguments {
 #[serde(default)]
 #[into_params(parameter_in = Query)]
 pub struct PageArguments {
-    /// At most 1,000, which is the default.
+    /// Unless the route says otherwise, at most 1,000, which is the default.
     #[serde(deserialize_with = "lenient::count")]
     limit: Option<i64>,
     #[serde(deserialize_with = "lenient::count")]

@@ -112,9 +112,19 @@ pub fn integer<'de, D: Deserializer<'de>>(from: D) -> Result<Option<i64>, D::Err
     })
 }
 
-/// A number or a numeric string, truncated. Anything else is ignored.
-pub fn count<'de, D: Deserializer<'de>>(from: D) -> Result<Option<i64>, D::Error> {
+/// A number or a numeric string. Anything else is ignored.
+pub fn number<'de, D: Deserializer<'de>>(from: D) -> Result<Option<f64>, D::Error> {
     let number =
         as_text(Value::deserialize(from)?).and_then(|text| text.trim().parse::<f64>().ok());
-    Ok(number.filter(|number| number.is_finite()).map(|number| number as i64))
+    Ok(number.filter(|number| number.is_finite()))
+}
+
+/// Like [`number`], truncated.
+pub fn count<'de, D: Deserializer<'de>>(from: D) -> Result<Option<i64>, D::Error> {
+    Ok(number(from)?.map(|number| number as i64))
+}
+
+/// Whatever was sent, null too.
+pub fn present<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(from).map(Some)
 }

@@ -2,9 +2,13 @@
 //! booleans, times without a zone) live here and nowhere else.
 
 pub mod arguments;
+pub mod event;
+pub mod feedback;
 mod lenient;
 pub mod memory;
+pub mod message;
 pub mod person;
+pub mod reminder;
 pub mod search;
 
 use bab_domain::{Refusal, Time, text};
@@ -27,11 +31,11 @@ impl Serialize for Timestamp {
 }
 
 /// Reads arguments, with errors that name the field.
-pub fn read<T: DeserializeOwned>(arguments: Object) -> Result<T, Refusal> {
-    for (name, value) in &arguments {
+pub fn read<T: DeserializeOwned>(arguments: &Object) -> Result<T, Refusal> {
+    for (name, value) in arguments {
         refuse_nul(name, value)?;
     }
-    serde_path_to_error::deserialize(Value::Object(arguments))
+    serde_path_to_error::deserialize(arguments)
         .map_err(|error| Refusal::Invalid(format!("{} {}", error.path(), error.inner())))
 }
 

@@ -1,10 +1,12 @@
 //! People in requests and answers.
 
+use bab_domain::person::Named;
 use bab_domain::{Actor, Role};
-use bab_service::people::OwnCounts;
+use bab_service::people::{self, OwnCounts};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::message::Participant;
 use super::{Timestamp, lenient};
 
 #[derive(Serialize, ToSchema)]
@@ -114,4 +116,49 @@ pub struct Claim {
     pub email: Option<String>,
     #[serde(deserialize_with = "lenient::string_if_one")]
     pub name: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct LinkToken {
+    #[serde(deserialize_with = "lenient::text")]
+    pub token: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Directory {
+    /// The caller's id.
+    #[serde(rename = "self")]
+    caller: String,
+    /// Most recently seen first.
+    users: Vec<User>,
+    maintainers: Vec<Participant>,
+    origin: String,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct User {
+    #[serde(flatten)]
+    person: Person,
+    learning_count: i64,
+}
+
+impl Directory {
+    pub fn new(directory: people::Directory, caller: &bab_domain::Person, origin: String) -> Self {
+        let user = |(person, learning_count): (bab_domain::Person, _)| User {
+            person: person.into(),
+            learning_count,
+        };
+        Self {
+            caller: caller.email.clone(),
+            users: directory.people.into_iter().map(user).collect(),
+            maintainers: directory
+                .maintainers
+                .iter()
+                .map(|person| Named::from(person).into())
+                .collect(),
+            origin,
+        }
+    }
 }

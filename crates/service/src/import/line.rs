@@ -2,7 +2,7 @@
 
 use bab_domain::memory::{Draft, Memory, ProjectChoice};
 use bab_domain::{Person, PersonId, Refusal, Role, Tenant, Time, person, text};
-use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime};
+use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
 use serde::Deserialize;
 use uuid::Uuid;
 
@@ -17,7 +17,9 @@ struct Line {
     body: Option<String>,
     tags: Option<Vec<String>>,
     aliases: Option<Vec<String>>,
+    #[serde(default = "not_given")]
     project: Option<String>,
+    status: Option<String>,
     repo: Option<String>,
     kind: Option<String>,
     confidence: Option<String>,
@@ -26,6 +28,11 @@ struct Line {
     applies_to: Option<Vec<String>>,
     #[serde(rename = "expiresAt")]
     expires_at: Option<String>,
+}
+
+/// A blank project is taken from the repository, whereas null is the whole company.
+fn not_given() -> Option<String> {
+    Some(String::new())
 }
 
 /// `None` for a blank line.
@@ -63,6 +70,9 @@ impl Line {
         if self.r#type.as_deref() != Some("memory") {
             return Err(Refusal::invalid(r#"type must be "memory""#));
         }
+        if self.status.is_some_and(|status| status != "active") {
+            return Err(Refusal::invalid("status must be active, or absent"));
+        }
         let id = match text::non_blank(self.id.as_deref()) {
             Some(id) => id.parse().map_err(|_| {
                 Refusal::Invalid(format!("id must be a UUID, not {}", text::quote(id)))
@@ -70,6 +80,9 @@ impl Line {
             None => Uuid::new_v4(),
         };
         let created_at = text::non_blank(self.created_at.as_deref()).map_or(Ok(now), time)?;
+        if created_at > now + TimeDelta::days(1) {
+            return Err(Refusal::invalid("created_at is in the future"));
+        }
         let email =
             text::non_blank(self.author.as_deref()).ok_or_else(|| text::missing("author"))?;
         let author = Person {
@@ -86,7 +99,7 @@ impl Line {
             tags: self.tags,
             aliases: self.aliases,
             repo: self.repo,
-            project: self.project.map_or(ProjectChoice::NotGiven, ProjectChoice::Named),
+            project: self.project.map_or(ProjectChoice::CompanyWide, ProjectChoice::Named),
             kind: self.kind,
             confidence: self.confidence,
             labels: self.applies_to,

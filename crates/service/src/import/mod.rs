@@ -32,7 +32,8 @@ impl Service {
         slug: &str,
         lines: impl BufRead + Send + 'static,
     ) -> Result<Imported> {
-        let (tenant, mut tx) = self.begin_as_operator(slug).await?;
+        let mut write = self.write_as_operator(slug).await?;
+        let (tenant, tx) = (write.actor.tenant.clone(), &mut write.tx);
         tx.allow_bulk_work().await?;
         let scope = Scope::memories(tenant.id);
         let totals = tx.counts(&scope, &[Counts::TOTALS]).await?;
@@ -42,16 +43,18 @@ impl Service {
 
         let mut loader = Loader::default();
         while let Some(batch) = batches.recv().await {
-            loader.store(&mut tx, &scope, batch).await?;
+            loader.store(tx, &scope, batch).await?;
         }
         let mut counts = reading.await.expect("the reader does not panic")?;
         counts.merge(loader.not_stored);
+        index::settle_after_import(tx).await?;
 
         let Imported { added, skipped } = loader.imported;
-        index::settle_after_import(&mut tx).await?;
-        index::change_counts(&mut tx, &scope, counts).await?;
-        let details = json!({ "added": added, "skipped": skipped });
-        self.finish(tx, vec![Deed::new("learning", "import").with(details)]).await?;
+        write.memory_counts = counts;
+        write.deeds.push(
+            Deed::new("learning", "import").with(json!({ "added": added, "skipped": skipped })),
+        );
+        write.commit().await?;
         Ok(loader.imported)
     }
 }

@@ -1,4 +1,5 @@
 use std::io::{BufRead, Read};
+use std::sync::Arc;
 
 use bab_domain::memory::Memory;
 use bab_domain::{Refusal, Tenant, Time};
@@ -17,7 +18,7 @@ const MOST_FAULTS_SHOWN: usize = 20;
 pub(super) type Batch = Vec<(Memory, Entry)>;
 
 pub(super) struct Reader {
-    tenant: Tenant,
+    tenant: Arc<Tenant>,
     scope: Scope,
     analyser: Analyser,
     totals: Counts,
@@ -26,7 +27,7 @@ pub(super) struct Reader {
 }
 
 impl Reader {
-    pub fn new(tenant: Tenant, totals: Counts, now: Time) -> Self {
+    pub fn new(tenant: Arc<Tenant>, totals: Counts, now: Time) -> Self {
         let (scope, analyser) = (Scope::memories(tenant.id), Analyser::default());
         Self { tenant, scope, analyser, totals, counts: CountChanges::default(), now }
     }

@@ -1,8 +1,8 @@
 //! Reading memories without a search.
 
-use bab_domain::Actor;
 use bab_domain::memory::{Assessed, FilterInput, Memory, Note, Status, house_rules};
 use bab_domain::project::Project;
+use bab_domain::{Actor, Refusal, text};
 use bab_store::memories::{self, ProjectSummary};
 use bab_store::reactions;
 
@@ -20,12 +20,12 @@ pub struct Detail {
 impl Service {
     /// Counts as a read, and shows the memory as it was before that.
     pub async fn fetch(&self, actor: &Actor, id: &str) -> Result<Detail> {
-        let (id, now) = (Memory::parse_id(id)?, self.now());
+        let (id, now) = (text::id("memory", id)?, self.now());
         let mut tx = self.store.begin(actor.tenant.id).await?;
         let mut assessed = memories::assessed(&mut tx, &[id], now)
             .await?
             .pop()
-            .ok_or_else(|| Memory::unknown(id))?;
+            .ok_or_else(|| Refusal::unknown("memory", id))?;
         let memory = &mut assessed.memory;
         let recent_notes = match memory.status {
             Status::Deleted => Vec::new(),

@@ -4,7 +4,8 @@ use bab_domain::memory::{Content, Filter, Memory, Status};
 use bab_domain::project::Project;
 use bab_search::analysis::Analyser;
 use bab_search::{Condition, Counts, Entry, Facet, Index, Item, Scope, Words};
-use bab_store::index;
+use bab_store::{events, index, replays};
+use uuid::Uuid;
 
 use crate::{Result, Write};
 
@@ -79,7 +80,7 @@ fn review() -> Facet {
     Facet::new("review", NONE)
 }
 
-impl Write<'_> {
+impl<By> Write<'_, By> {
     pub(super) async fn index(&mut self, memory: &Memory) -> Result<()> {
         let scope = Scope::memories(self.tx.tenant());
         let totals = self.tx.counts(&scope, &[Counts::TOTALS]).await?;
@@ -90,7 +91,7 @@ impl Write<'_> {
     }
 
     /// Stores a change to a locked memory, and brings the index in step with it.
-    pub(super) async fn store_change(&mut self, before: &Memory, after: &Memory) -> Result<()> {
+    pub(crate) async fn store_change(&mut self, before: &Memory, after: &Memory) -> Result<()> {
         if before == after {
             return Ok(());
         }
@@ -104,5 +105,11 @@ impl Write<'_> {
             index::set_score(&mut self.tx, &scope, after.id, new.score).await?;
         }
         Ok(())
+    }
+
+    /// Takes a memory's former text out of the events and answers that can still be replayed.
+    pub(crate) async fn forget_former_text(&mut self, memory: Uuid, title: &str) -> Result<()> {
+        events::retitle(&mut self.tx, memory, title).await?;
+        Ok(replays::refresh_memory(&mut self.tx, memory).await?)
     }
 }

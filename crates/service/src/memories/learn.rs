@@ -2,7 +2,7 @@ use bab_domain::Refusal;
 use bab_domain::audit::Deed;
 use bab_domain::event::Event;
 use bab_domain::memory::{Content, Draft, Memory};
-use bab_domain::similarity::Candidate;
+use bab_domain::similarity::{self, Candidate};
 use bab_store::memories;
 use serde_json::json;
 use uuid::Uuid;
@@ -84,13 +84,11 @@ impl Write<'_> {
 }
 
 fn duplicate(candidates: Vec<Candidate>) -> Refusal {
-    let named =
-        candidates.iter().map(|found| format!("{} ({})", found.existing.id, found.existing.title));
     let message = format!(
         "Not saved: likely duplicate of {}. The closest begins {:?}. To correct it, save again \
-         with supersedes set to its id. If it is right, confirm it with bab_react. If yours is a \
+         with supersedes set to its id. If it is a colleague's and right, confirm it with bab_react. If yours is a \
          different fact, save again with confirmNotDuplicate true.",
-        named.collect::<Vec<_>>().join(", "),
+        similarity::name_all(&candidates),
         candidates[0].existing.body_opening,
     );
     Refusal::Duplicate { message, candidates }

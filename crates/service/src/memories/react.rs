@@ -1,5 +1,6 @@
 use bab_domain::memory::{Action, Memory, Outcome, Request};
-use bab_store::{events, memories, reactions};
+use bab_domain::{Refusal, text};
+use bab_store::{memories, reactions};
 
 use crate::{Result, Write};
 
@@ -13,9 +14,11 @@ impl Write<'_> {
         labels: Option<&[String]>,
     ) -> Result<(Memory, Outcome)> {
         let request = Request::new(action, note, labels, &self.actor.tenant)?;
-        let id = Memory::parse_id(id)?;
-        let before =
-            memories::lock(&mut self.tx, &[id]).await?.pop().ok_or_else(|| Memory::unknown(id))?;
+        let id = text::id("memory", id)?;
+        let before = memories::lock(&mut self.tx, &[id])
+            .await?
+            .pop()
+            .ok_or_else(|| Refusal::unknown("memory", id))?;
         let reactions_before = reactions::load(&mut self.tx, id).await?;
 
         let (mut memory, mut reactions) = (before.clone(), reactions_before.clone());
@@ -26,7 +29,7 @@ impl Write<'_> {
         reactions::save(&mut self.tx, id, &reactions_before, &reactions).await?;
         self.store_change(&before, &memory).await?;
         if action == Action::Delete {
-            events::retitle(&mut self.tx, id, &memory.content.title).await?;
+            self.forget_former_text(id, &memory.content.title).await?;
         }
         self.deeds.append(&mut outcome.deeds);
         self.events.append(&mut outcome.events);

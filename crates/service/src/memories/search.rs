@@ -77,7 +77,7 @@ impl Service {
             total: selection.total,
             limit,
             offset,
-            next_offset: offset.checked_add(limit).filter(|next| *next < selection.total),
+            next_offset: Paging::next(limit, offset, selection.total),
             nothing_strong: !text.is_empty() && !selection.any_strong,
             now: search.now,
         })

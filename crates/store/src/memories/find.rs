@@ -7,12 +7,7 @@ use bab_domain::similarity::{BODY_OPENING, Existing};
 use bab_domain::{PersonId, Time};
 use uuid::Uuid;
 
-use crate::{Result, Tx};
-
-pub struct Listing {
-    pub ids: Vec<Uuid>,
-    pub total: i64,
-}
+use crate::{Listing, Result, Tx};
 
 /// A page of what passes the filter: those that fit the stack first, then by score, then newest.
 pub async fn list(
@@ -117,14 +112,16 @@ pub async fn comparable(tx: &mut Tx, ids: &[Uuid], title_key: i64) -> Result<Vec
     Ok(existing.fetch_all(tx.conn()).await?)
 }
 
-pub async fn count_by_author(tx: &mut Tx, author: PersonId) -> Result<i64> {
-    let count = sqlx::query_scalar!(
-        r#"SELECT count(*) AS "count!" FROM bab.memories
-           WHERE tenant_id = $1 AND author_id = $2 AND status <> 'deleted'"#,
+/// For each author, their memories that are not deleted.
+pub async fn count_by_authors(tx: &mut Tx, authors: &[PersonId]) -> Result<Vec<i64>> {
+    let counts = sqlx::query_scalar!(
+        r#"SELECT (SELECT count(*) FROM bab.memories
+                   WHERE tenant_id = $1 AND author_id = wanted AND status <> 'deleted') AS "count!"
+           FROM unnest($2::int[]) WITH ORDINALITY AS authors (wanted, place) ORDER BY place"#,
         tx.tenant.0,
-        author.0
+        &authors.iter().map(|author| author.0).collect::<Vec<_>>()
     );
-    Ok(count.fetch_one(tx.conn()).await?)
+    Ok(counts.fetch_all(tx.conn()).await?)
 }
 
 pub struct ProjectSummary {

@@ -1,0 +1,129 @@
+//! Brings a tenant's events to this replica's listeners.
+//!
+//! Postgres is the truth: events are always read from the log. NATS only says when to look, and
+//! the log is checked every second regardless, so an outage of NATS adds delay and loses nothing.
+
+mod feed;
+mod nats;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use bab_domain::event::Logged;
+use bab_domain::{PersonId, TenantId};
+use bab_store::{Store, events};
+use tokio::sync::{broadcast, mpsc};
+use tokio_util::sync::CancellationToken;
+
+use self::feed::Feed;
+pub use self::nats::Nats;
+
+const POLL_EVERY: Duration = Duration::from_secs(1);
+/// Announcements past this many are dropped, which only leaves them to the poll.
+const MOST_UNSENT: usize = 1024;
+
+/// Lags if it falls too far behind, and closes when the feed ends.
+pub type Listener = broadcast::Receiver<Arc<Logged>>;
+
+pub struct Bus {
+    store: Arc<Store>,
+    feeds: Mutex<HashMap<TenantId, Arc<Feed>>>,
+    unsent: mpsc::Sender<TenantId>,
+    to_send: Mutex<Option<mpsc::Receiver<TenantId>>>,
+    closed: CancellationToken,
+}
+
+impl Bus {
+    pub fn new(store: Arc<Store>) -> Self {
+        let (unsent, to_send) = mpsc::channel(MOST_UNSENT);
+        let (feeds, to_send) = (Mutex::default(), Mutex::new(Some(to_send)));
+        Self { store, feeds, unsent, to_send, closed: CancellationToken::new() }
+    }
+
+    /// Gets every event that commits from now on, and perhaps some earlier ones. `newest` is the
+    /// number of the tenant's newest event, read a moment ago.
+    pub fn listen(&self, tenant: TenantId, newest: i64) -> Listener {
+        self.join(tenant, newest, Feed::listen)
+    }
+
+    /// Like [`Bus::listen`], for only the events that are addressed to this person.
+    pub fn listen_as(&self, tenant: TenantId, person: PersonId, newest: i64) -> Listener {
+        self.join(tenant, newest, |feed| feed.listen_as(person))
+    }
+
+    /// Call it after a commit that appended events. It never waits.
+    pub fn announce(&self, tenant: TenantId) {
+        self.look_at(tenant);
+        self.unsent.try_send(tenant).ok();
+    }
+
+    /// Runs until `stopping`, and then closes every listener.
+    pub async fn run(&self, nats: Option<Nats>, stopping: &CancellationToken) {
+        let unsent = self.to_send.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let relaying = async {
+            if let Some((nats, unsent)) = nats.zip(unsent) {
+                nats.relay(unsent, |tenant| self.look_at(tenant)).await;
+            }
+        };
+        let polling = async {
+            loop {
+                tokio::time::sleep(POLL_EVERY).await;
+                if let Err(error) = self.poll().await {
+                    tracing::warn!(%error, "checking the event log");
+                }
+            }
+        };
+        stopping.run_until_cancelled(async { tokio::join!(relaying, polling) }).await;
+        self.closed.cancel();
+        self.feeds().clear();
+    }
+
+    fn join(
+        &self,
+        tenant: TenantId,
+        newest: i64,
+        listen: impl FnOnce(&Feed) -> Listener,
+    ) -> Listener {
+        let mut feeds = self.feeds();
+        if self.closed.is_cancelled() {
+            return broadcast::channel(1).1;
+        }
+        listen(
+            feeds.entry(tenant).or_insert_with(|| Feed::start(self.store.clone(), tenant, newest)),
+        )
+    }
+
+    fn look_at(&self, tenant: TenantId) {
+        if let Some(feed) = self.feeds().get(&tenant) {
+            feed.wake();
+        }
+    }
+
+    async fn poll(&self) -> bab_store::Result<()> {
+        let positions: HashMap<_, _> = {
+            let mut feeds = self.feeds();
+            feeds.retain(|_, feed| feed.has_listeners());
+            feeds.iter().map(|(tenant, feed)| (*tenant, feed.position())).collect()
+        };
+        if positions.is_empty() {
+            return Ok(());
+        }
+        let mut tx = self.store.begin_without_tenant().await?;
+        for (tenant, newest) in
+            events::newest_of(&mut tx, &Vec::from_iter(positions.keys().copied())).await?
+        {
+            if newest > positions[&tenant] {
+                self.look_at(tenant);
+            } else if newest < positions[&tenant] {
+                // The database was restored. Listeners reconnect and are told to start afresh.
+                self.feeds().remove(&tenant);
+            }
+        }
+        Ok(())
+    }
+
+    fn feeds(&self) -> MutexGuard<'_, HashMap<TenantId, Arc<Feed>>> {
+        self.feeds.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

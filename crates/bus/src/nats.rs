@@ -1,0 +1,77 @@
+//! Tells the other replicas that a tenant's log has grown. A message holds a tenant's id and
+//! nothing else.
+
+use std::str::FromStr;
+use std::time::Duration;
+
+use async_nats::connection::State;
+use async_nats::{ConnectOptions, Event, ServerAddr};
+use bab_domain::TenantId;
+use futures_util::StreamExt;
+use tokio::sync::mpsc;
+
+const SUBJECT: &str = "bab.events.";
+const RECONNECT_AFTER: Duration = Duration::from_millis(500);
+
+/// The addresses of a NATS cluster.
+#[derive(Clone)]
+pub struct Nats(Vec<ServerAddr>);
+
+impl FromStr for Nats {
+    type Err = &'static str;
+
+    /// The error never repeats the URL, which may hold a password.
+    fn from_str(urls: &str) -> Result<Self, Self::Err> {
+        let servers = urls.split(',').map(|url| url.trim().parse()).collect::<Result<_, _>>();
+        servers.map(Self).map_err(|_| "must be one or more URLs such as nats://host:4222")
+    }
+}
+
+impl Nats {
+    pub(crate) async fn relay(self, unsent: mpsc::Receiver<TenantId>, heard: impl Fn(TenantId)) {
+        if let Err(error) = self.try_relay(unsent, heard).await {
+            tracing::error!(%error, "NATS is given up; events take up to a second longer");
+        }
+    }
+
+    async fn try_relay(
+        self,
+        mut unsent: mpsc::Receiver<TenantId>,
+        heard: impl Fn(TenantId),
+    ) -> Result<(), async_nats::Error> {
+        let options = ConnectOptions::new()
+            .name("bab")
+            .no_echo()
+            .retry_on_initial_connect()
+            .reconnect_delay_callback(
+                |attempts| if attempts <= 1 { Duration::ZERO } else { RECONNECT_AFTER },
+            )
+            .event_callback(async |event| match event {
+                Event::Connected => tracing::info!("connected to NATS"),
+                Event::Disconnected => {
+                    tracing::warn!("NATS is away; events take up to a second longer");
+                }
+                other => tracing::debug!(%other, "NATS"),
+            });
+        let client = options.connect(self.0).await?;
+        let mut messages = client.subscribe(format!("{SUBJECT}*")).await?;
+        let listening = async {
+            while let Some(message) = messages.next().await {
+                if let Some(Ok(tenant)) = message.subject.strip_prefix(SUBJECT).map(str::parse) {
+                    heard(TenantId(tenant));
+                }
+            }
+            Ok(())
+        };
+        let telling = async {
+            while let Some(TenantId(tenant)) = unsent.recv().await {
+                // By the time that NATS is back, the poll has long found the event.
+                if client.connection_state() == State::Connected {
+                    client.publish(format!("{SUBJECT}{tenant}"), "".into()).await?;
+                }
+            }
+            Ok::<_, async_nats::Error>(())
+        };
+        tokio::try_join!(listening, telling).map(drop)
+    }
+}

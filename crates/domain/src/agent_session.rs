@@ -1,0 +1,85 @@
+//! An agent's session, which hooks that send no token can link to a person.
+
+use chrono::TimeDelta;
+use uuid::Uuid;
+
+use crate::token::SecretHash;
+use crate::{Actor, PersonId, Refusal, Time};
+
+/// Such an id acts as a credential, so it must be too long to guess.
+const ID_LENGTHS_FOR_LINKING: std::ops::RangeInclusive<usize> = 32..=128;
+pub const LINK_LASTS: TimeDelta = TimeDelta::minutes(10);
+const ENDS_WHEN_IDLE: TimeDelta = TimeDelta::hours(24);
+/// After its last hook call: a day until it ends, and a week more.
+pub const KEPT_FOR: TimeDelta = TimeDelta::days(8);
+const REFRESH_EVERY: TimeDelta = TimeDelta::minutes(5);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct AgentSession {
+    pub id: SecretHash,
+    pub owner: Option<PersonId>,
+    /// The token that linked it, while that token is good.
+    pub linked_by: Option<Uuid>,
+    pub link: Option<Link>,
+    pub last_seen_at: Time,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Link {
+    pub token: String,
+    pub expires_at: Time,
+    pub is_used: bool,
+}
+
+pub fn is_valid_id(id: &str) -> bool {
+    (1..=*ID_LENGTHS_FOR_LINKING.end()).contains(&id.chars().count())
+}
+
+pub fn id_for_linking(id: &str) -> Option<SecretHash> {
+    ID_LENGTHS_FOR_LINKING.contains(&id.chars().count()).then(|| SecretHash::of(id))
+}
+
+impl AgentSession {
+    pub fn has_ended(&self, now: Time) -> bool {
+        now - self.last_seen_at > ENDS_WHEN_IDLE
+    }
+
+    /// Notes a hook call. Returns the token that links the session, unless it is linked.
+    pub fn call(&mut self, now: Time) -> Option<String> {
+        if self.linked_by.is_some() {
+            if !self.has_ended(now) && now - self.last_seen_at >= REFRESH_EVERY {
+                self.last_seen_at = now;
+            }
+            return None;
+        }
+        let live = self.link.take().filter(|link| !link.is_used && now < link.expires_at);
+        let link = live.unwrap_or_else(|| {
+            self.last_seen_at = now;
+            let token = format!("{:032x}", rand::random::<u128>());
+            Link { token, expires_at: now + LINK_LASTS, is_used: false }
+        });
+        Some(self.link.insert(link).token.clone())
+    }
+
+    pub fn redeem(&mut self, actor: &Actor, now: Time) -> Result<(), Refusal> {
+        let link = self.link.as_mut().ok_or_else(unknown_link)?;
+        if link.is_used {
+            return Err(Refusal::conflict("this link token was already used"));
+        }
+        if now >= link.expires_at {
+            return Err(Refusal::not_found(
+                "this link token has expired; the next hook gives a new one",
+            ));
+        }
+        if self.owner.is_some_and(|owner| owner != actor.person.id) {
+            return Err(Refusal::conflict("this session belongs to someone else"));
+        }
+        link.is_used = true;
+        (self.owner, self.linked_by, self.last_seen_at) = (Some(actor.person.id), actor.token, now);
+        Ok(())
+    }
+}
+
+pub fn unknown_link() -> Refusal {
+    Refusal::not_found("this link token is unknown; take it only from bab's hook notice")
+}

@@ -1,0 +1,280 @@
+//! A tenant's tracker for faults and ideas about bab itself.
+
+use std::collections::BTreeSet;
+
+use chrono::{Days, NaiveTime};
+use strum::{Display, EnumString, IntoStaticStr, VariantNames};
+use uuid::Uuid;
+
+use crate::person::Named;
+use crate::similarity::{self, Candidate};
+use crate::text::{self, Field};
+use crate::{Actor, Person, Refusal, Tenant, Time};
+
+const TITLE: Field = Field::new("title", 160);
+const BODY: Field = Field::new("body", 8000);
+pub const COMMENT: Field = Field::new("comment", 4000);
+const NOTE: Field = Field::new("note", 1000);
+const CLIENT_VERSION_LIMIT: usize = 80;
+const MOST_A_DAY: i64 = 50;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Kind {
+    Bug,
+    Idea,
+    Improvement,
+    Question,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Area {
+    Memory,
+    Messages,
+    Reminders,
+    Notifications,
+    Hooks,
+    Plugin,
+    Mcp,
+    Web,
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Status {
+    Open,
+    Planned,
+    Done,
+    Wontfix,
+    Duplicate,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Feedback {
+    pub id: Uuid,
+    pub author: Named,
+    /// `agent`, or `human` from the web form.
+    pub source: String,
+    pub kind: Kind,
+    pub area: Area,
+    pub title: String,
+    pub body: String,
+    pub status: Status,
+    pub duplicate_of: Option<Uuid>,
+    pub client_version: Option<String>,
+    pub votes: i64,
+    /// Without the records of status changes.
+    pub comments: i64,
+    pub created_at: Time,
+    pub updated_at: Time,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Comment {
+    pub id: Uuid,
+    pub feedback: Uuid,
+    pub author: Named,
+    pub is_status_change: bool,
+    pub body: String,
+    pub created_at: Time,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Draft {
+    pub kind: Option<String>,
+    pub area: Option<String>,
+    pub title: Option<String>,
+    pub body: Option<String>,
+    pub client_version: Option<String>,
+    pub confirm_not_duplicate: bool,
+}
+
+impl Feedback {
+    pub fn new(draft: &Draft, author: &Actor, now: Time) -> Result<Self, Refusal> {
+        let redactor = &author.tenant.redactor;
+        let version = |raw| {
+            text::prefix(&redactor.redact(text::prefix(raw, 1000)), CLIENT_VERSION_LIMIT).to_owned()
+        };
+        Ok(Self {
+            id: Uuid::new_v4(),
+            author: Named::from(&author.person),
+            source: "agent".into(),
+            kind: text::one_of("kind", draft.kind.as_deref().unwrap_or_default())?,
+            area: text::one_of("area", draft.area.as_deref().unwrap_or_default())?,
+            title: TITLE.required(draft.title.as_deref(), redactor)?,
+            body: BODY.required(draft.body.as_deref(), redactor)?,
+            status: Status::Open,
+            duplicate_of: None,
+            client_version: text::non_blank(draft.client_version.as_deref()).map(version),
+            votes: 0,
+            comments: 0,
+            created_at: now,
+            updated_at: now,
+        })
+    }
+
+    /// `original` is the item that `duplicateOf` names. Returns the record of the change.
+    pub fn set_status(
+        &mut self,
+        change: StatusChange,
+        original: Option<&Self>,
+        by: &Person,
+        now: Time,
+    ) -> Result<Comment, Refusal> {
+        let StatusChange { status, note, duplicate_of } = change;
+        if status == self.status && status != Status::Duplicate {
+            return Err(Refusal::Conflict(format!("this feedback is already {status}")));
+        }
+        self.duplicate_of = match (status, duplicate_of.as_deref(), original) {
+            (Status::Duplicate, None, _) => {
+                return Err(Refusal::invalid("status duplicate needs duplicateOf"));
+            }
+            (Status::Duplicate, Some(id), None) => {
+                return Err(Refusal::unknown("the feedback in duplicateOf,", id));
+            }
+            (Status::Duplicate, _, Some(original)) if original.id == self.id => {
+                return Err(Refusal::invalid("duplicateOf cannot be the item itself"));
+            }
+            (Status::Duplicate, _, Some(original)) if original.status == Status::Duplicate => {
+                return Err(Refusal::invalid(
+                    "duplicateOf is itself a duplicate; name its original",
+                ));
+            }
+            (Status::Duplicate, _, Some(original)) => Some(original.id),
+            _ => None,
+        };
+        let lines = [
+            Some(format!("status: {} -> {status}", self.status)),
+            self.duplicate_of.map(|id| format!("duplicate of {id}")),
+            note,
+        ];
+        (self.status, self.updated_at) = (status, now);
+        let body = lines.into_iter().flatten().collect::<Vec<_>>().join("\n");
+        Ok(Comment { is_status_change: true, ..Comment::new(self.id, by, body, now) })
+    }
+}
+
+impl Comment {
+    pub fn new(feedback: Uuid, author: &Person, body: String, now: Time) -> Self {
+        Self {
+            id: Uuid::new_v4(),
+            feedback,
+            author: author.into(),
+            is_status_change: false,
+            body,
+            created_at: now,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct StatusChange {
+    status: Status,
+    note: Option<String>,
+    pub duplicate_of: Option<String>,
+}
+
+impl StatusChange {
+    pub fn new(
+        status: Option<&str>,
+        note: Option<&str>,
+        duplicate_of: Option<&str>,
+        by: &Person,
+        tenant: &Tenant,
+    ) -> Result<Self, Refusal> {
+        if !by.is_maintainer() {
+            return Err(Refusal::forbidden(
+                "only maintainers (by role or BAB_MAINTAINERS) change the status of feedback; vote or comment instead",
+            ));
+        }
+        Ok(Self {
+            status: text::one_of("status", status.unwrap_or_default().trim())?,
+            note: NOTE.optional(note, &tenant.redactor)?,
+            duplicate_of: text::non_blank(duplicate_of).map(String::from),
+        })
+    }
+}
+
+/// What a query is matched against.
+pub fn words(title: &str, body: &str) -> Vec<String> {
+    similarity::tokens(title)
+        .chain(similarity::tokens(body))
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect()
+}
+
+pub fn start_of_day(now: Time) -> Time {
+    now.date_naive().and_time(NaiveTime::MIN).and_utc()
+}
+
+pub fn may_post_another(posted_today: i64, now: Time) -> Result<(), Refusal> {
+    if posted_today < MOST_A_DAY {
+        return Ok(());
+    }
+    Err(Refusal::TooMany {
+        message: format!(
+            "you have posted {MOST_A_DAY} items today; vote or comment on existing ones instead"
+        ),
+        retry_after: (start_of_day(now) + Days::new(1) - now).to_std().unwrap_or_default(),
+    })
+}
+
+pub fn duplicate(candidates: Vec<Candidate>) -> Refusal {
+    let message = format!(
+        "Not posted: likely duplicate of {}. Vote or comment there, or post again with confirmNotDuplicate true.",
+        similarity::name_all(&candidates)
+    );
+    Refusal::Duplicate { message, candidates }
+}
+
+/// Which items to list.
+#[derive(Clone, Debug, Default)]
+pub struct FilterInput {
+    pub statuses: Vec<String>,
+    pub kind: Option<String>,
+    pub area: Option<String>,
+    pub author: Option<String>,
+    pub query: Option<String>,
+    pub newest_first: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Filter {
+    /// Empty is any status.
+    pub statuses: Vec<Status>,
+    pub kind: Option<Kind>,
+    pub area: Option<Area>,
+    pub author: Option<String>,
+    pub words: Vec<String>,
+    pub newest_first: bool,
+}
+
+impl FilterInput {
+    pub fn check(&self) -> Result<Filter, Refusal> {
+        let named: Vec<_> =
+            self.statuses.iter().filter_map(|status| text::non_blank(Some(status))).collect();
+        let statuses = match named[..] {
+            [] => vec![Status::Open, Status::Planned],
+            _ if named.contains(&"all") => Vec::new(),
+            _ => named
+                .iter()
+                .map(|status| text::one_of("status", status))
+                .collect::<Result<_, _>>()?,
+        };
+        Ok(Filter {
+            statuses,
+            kind: text::non_blank(self.kind.as_deref())
+                .map(|kind| text::one_of("kind", kind))
+                .transpose()?,
+            area: text::non_blank(self.area.as_deref())
+                .map(|area| text::one_of("area", area))
+                .transpose()?,
+            author: text::non_blank(self.author.as_deref()).map(str::to_lowercase),
+            words: words(text::prefix(self.query.as_deref().unwrap_or_default(), 1000), ""),
+            newest_first: self.newest_first,
+        })
+    }
+}

@@ -1,0 +1,64 @@
+//! What time does to a memory.
+
+use chrono::{NaiveDate, NaiveTime, TimeDelta};
+use serde_json::json;
+
+use super::{ArchiveReason, Kind, Memory, Source};
+use crate::Tenant;
+use crate::Time;
+use crate::audit::Deed;
+use crate::project::Project;
+use crate::redaction::Redactor;
+
+pub const IDLE_LIMIT: TimeDelta = TimeDelta::days(365);
+pub const IDLE_LIMIT_IF_DOWNVOTED: TimeDelta = TimeDelta::days(90);
+pub const DELETED_IS_KEPT: TimeDelta = TimeDelta::days(30);
+
+/// BAB recorded no reads before this day, so no memory counts as idle from earlier.
+const READS_KNOWN_SINCE: NaiveDate = NaiveDate::from_ymd_opt(2026, 10, 7).expect("a date");
+
+impl Memory {
+    /// Archives it if it has expired or gone unused, and returns what to audit.
+    pub fn lapse(&mut self, now: Time) -> Option<Deed> {
+        let used_at = self.last_read_at.unwrap_or(self.created_at);
+        let idle = now - used_at.max(READS_KNOWN_SINCE.and_time(NaiveTime::MIN).and_utc());
+        let can_idle = !self.pinned && matches!(self.content.kind, Kind::Learning | Kind::Practice);
+        let (reason, action, why) = if !self.is_active() {
+            return None;
+        } else if self.is_expired(now) {
+            (ArchiveReason::Expired, "auto-archive", "valid-until")
+        } else if can_idle && self.tally.downvoted && idle > IDLE_LIMIT_IF_DOWNVOTED {
+            (ArchiveReason::Downvoted, "downvote_archived", "downvoted")
+        } else if can_idle && idle > IDLE_LIMIT {
+            (ArchiveReason::Idle, "auto-archive", "inactive")
+        } else {
+            return None;
+        };
+        self.archive(reason, now);
+        Some(Deed::new("learning", action).on(self.id).with(json!({ "reason": why })))
+    }
+
+    pub fn redact_again(&mut self, redactor: &Redactor, tenant: &Tenant) {
+        let content = &mut self.content;
+        let url = match &mut content.source {
+            Source::Confluence { url, .. } => Some(url),
+            Source::Native => None,
+        };
+        let lists = content.tags.iter_mut().chain(&mut content.aliases);
+        for text in [&mut content.title, &mut content.body]
+            .into_iter()
+            .chain(lists)
+            .chain(&mut content.repo)
+            .chain(url)
+        {
+            *text = redactor.redact(text);
+        }
+        if let Some(key) = &mut content.project
+            && let masked = redactor.redact(key)
+            && masked != *key
+            && let Project::Key(masked) = tenant.projects.read(Some(&masked))
+        {
+            *key = masked;
+        }
+    }
+}

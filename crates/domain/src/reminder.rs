@@ -1,0 +1,117 @@
+//! A reminder, which only its owner sees. On the wire it is called a todo.
+
+use chrono::{Datelike, Days, NaiveDate};
+use strum::{Display, EnumString, IntoStaticStr};
+use uuid::Uuid;
+
+use crate::text::{self, Field};
+use crate::{Actor, PersonId, Refusal, Time};
+
+const TITLE: Field = Field::new("title", 160);
+const BODY: Field = Field::new("body", 4000);
+const RELATED_KEY: Field = Field::new("relatedKey", 80);
+const SNOOZE: Days = Days::new(7);
+const SOON: Days = Days::new(14);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Status {
+    Open,
+    Done,
+    Abandoned,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reminder {
+    pub id: Uuid,
+    pub owner: PersonId,
+    pub title: String,
+    pub body: Option<String>,
+    pub related_key: Option<String>,
+    /// Absent only in imported data.
+    pub due_on: Option<NaiveDate>,
+    pub status: Status,
+    pub created_at: Time,
+    pub updated_at: Time,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Draft {
+    pub title: Option<String>,
+    pub body: Option<String>,
+    pub related_key: Option<String>,
+    pub due_at: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Change {
+    Complete,
+    Snooze,
+    Abandon,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Tab {
+    #[default]
+    Open,
+    Overdue,
+    DueSoon,
+    /// Done and abandoned.
+    Done,
+}
+
+impl Tab {
+    /// The first and last due day that it shows.
+    pub fn due_between(self, now: Time) -> (Option<NaiveDate>, Option<NaiveDate>) {
+        let today = now.date_naive();
+        match self {
+            Self::Open | Self::Done => (None, None),
+            Self::Overdue => (None, today.pred_opt()),
+            Self::DueSoon => (Some(today), Some(today + SOON)),
+        }
+    }
+}
+
+impl Reminder {
+    pub fn new(draft: &Draft, owner: &Actor, now: Time) -> Result<Self, Refusal> {
+        let redactor = &owner.tenant.redactor;
+        let kept_if_empty = |field: Field, raw: &Option<String>| {
+            raw.as_deref().map(|raw| field.clean(raw, redactor)).transpose()
+        };
+        Ok(Self {
+            id: Uuid::new_v4(),
+            owner: owner.person.id,
+            title: TITLE.required(draft.title.as_deref(), redactor)?,
+            due_on: Some(text::date("dueAt", draft.due_at.as_deref().unwrap_or_default())?),
+            body: kept_if_empty(BODY, &draft.body)?,
+            related_key: kept_if_empty(RELATED_KEY, &draft.related_key)?,
+            status: Status::Open,
+            created_at: now,
+            updated_at: now,
+        })
+    }
+
+    pub fn apply(&mut self, change: Change, now: Time) -> Result<(), Refusal> {
+        self.status = match (self.status, change) {
+            (Status::Open, Change::Complete) => Status::Done,
+            (Status::Open, Change::Abandon) => Status::Abandoned,
+            (Status::Open | Status::Abandoned, Change::Snooze) => {
+                let later = self.due_on.unwrap_or_default().max(now.date_naive()) + SNOOZE;
+                if later.year() > 9999 {
+                    return Err(Refusal::invalid("dueAt cannot be snoozed past the year 9999"));
+                }
+                self.due_on = Some(later);
+                Status::Open
+            }
+            (status, _) => {
+                return Err(Refusal::Conflict(format!(
+                    "cannot {change} this reminder: it is {status}"
+                )));
+            }
+        };
+        self.updated_at = now;
+        Ok(())
+    }
+}

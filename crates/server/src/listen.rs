@@ -1,0 +1,74 @@
+//! Accepts connections, and sees to it that no client can hold one without using it.
+
+use std::net::SocketAddr;
+use std::pin::pin;
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::ConnectInfo;
+use axum::serve::Listener;
+use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::net::{TcpListener, TcpStream};
+use tokio_io_timeout::TimeoutWriter;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+/// Also ends idle connections, so it is longer than the 60 seconds that balancers keep theirs.
+const HEADER_PATIENCE: Duration = Duration::from_secs(75);
+/// Within the 30 seconds that Kubernetes gives by default.
+const DRAIN_PATIENCE: Duration = Duration::from_secs(20);
+/// The most that waits in memory for one client that does not read.
+const BUFFER: usize = 128 * 1024;
+
+/// Returns once `stopping` and the requests under way are answered.
+pub async fn listen(
+    mut listener: TcpListener,
+    router: Router,
+    write_patience: Duration,
+    stopping: &CancellationToken,
+) {
+    let connections = TaskTracker::new();
+    while let Some((socket, peer)) =
+        stopping.run_until_cancelled(Listener::accept(&mut listener)).await
+    {
+        connections.spawn(converse(
+            socket,
+            peer,
+            router.clone(),
+            write_patience,
+            stopping.child_token(),
+        ));
+    }
+    drop(listener);
+    connections.close();
+    if tokio::time::timeout(DRAIN_PATIENCE, connections.wait()).await.is_err() {
+        tracing::warn!(connections = connections.len(), "stopping with requests still under way");
+    }
+}
+
+async fn converse(
+    socket: TcpStream,
+    peer: SocketAddr,
+    router: Router,
+    write_patience: Duration,
+    stopping: CancellationToken,
+) {
+    socket.set_nodelay(true).ok();
+    let mut socket = TimeoutWriter::new(socket);
+    socket.set_timeout(Some(write_patience));
+    let router = TowerToHyperService::new(router);
+    let service = service_fn(|mut request: hyper::Request<_>| {
+        request.extensions_mut().insert(ConnectInfo(peer));
+        router.call(request)
+    });
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(HEADER_PATIENCE).max_buf_size(BUFFER);
+    let mut connection = pin!(http.serve_connection(TokioIo::new(Box::pin(socket)), service));
+    if stopping.run_until_cancelled(connection.as_mut()).await.is_none() {
+        connection.as_mut().graceful_shutdown();
+        connection.await.ok();
+    }
+}

@@ -1,0 +1,163 @@
+//! The tools about people: identity, messages, reminders and feedback.
+
+use bab_domain::reminder::Change;
+use bab_domain::text;
+use bab_service::Paging;
+use serde_json::json;
+use strum::{EnumString, VariantNames};
+
+use super::handler::Conversation;
+use crate::error::Result;
+use crate::wire::arguments::{Call, PageArguments};
+use crate::wire::feedback::{
+    FeedbackFilter, FeedbackList, NewComment, NewFeedback, NewStatus, OneComment, OneFeedback,
+};
+use crate::wire::message::{self, Inbox, InboxArguments, NewMessage, Sent};
+use crate::wire::person::{Claim, Directory, LinkToken};
+use crate::wire::reminder::{NewTodo, OneTodo, TabArgument, Todos};
+use crate::wire::{Object, read, to_json};
+
+/// The default and the most.
+const INBOX_PAGE: (i64, i64) = (20, 50);
+
+#[derive(EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+enum ReminderAction {
+    Create,
+    List,
+    Complete,
+    Snooze,
+    Abandon,
+}
+
+#[derive(EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+enum FeedbackAction {
+    Post,
+    List,
+    Get,
+    Vote,
+    Comment,
+    Status,
+}
+
+impl Conversation {
+    pub fn identify(&self, claim: &Claim) -> Result<String> {
+        self.app.service.identify(&self.actor, claim.email.as_deref(), claim.name.as_deref())?;
+        let person = &self.actor.person;
+        let identity = json!({ "email": person.email, "name": person.name });
+        Ok(json!({ "identifiedAs": identity, "remembered": "token" }).to_string())
+    }
+
+    pub async fn link_session(&self, LinkToken { token }: LinkToken) -> Result<String> {
+        self.commit(|write| Box::pin(async move { write.link_session(token.as_deref()).await }))
+            .await?;
+        Ok("Linked.".into())
+    }
+
+    pub async fn people(&self, page: PageArguments) -> Result<String> {
+        let directory = self.app.service.directory(&self.actor, page.into()).await?;
+        Ok(to_json(&Directory::new(directory, &self.actor.person, self.origin.clone())))
+    }
+
+    pub async fn send(&self, message: NewMessage) -> Result<String> {
+        let sent = self
+            .commit(|write| Box::pin(async move { write.send(&message.over_mcp()).await }))
+            .await?;
+        Ok(to_json(&Sent::new(sent, &self.actor.person)))
+    }
+
+    pub async fn inbox(&self, arguments: InboxArguments) -> Result<String> {
+        let (service, actor) = (&self.app.service, &self.actor);
+        if let Some(thread) = text::non_blank(arguments.thread_id.as_deref()) {
+            let opened =
+                service.open_thread(actor, thread, Paging::default(), arguments.wait).await?;
+            return Ok(to_json(&message::Conversation::new(opened, &actor.person, service.now())));
+        }
+        let request = arguments.listing(arguments.include_read, INBOX_PAGE);
+        Ok(to_json(&Inbox::from(service.inbox(actor, &request).await?)))
+    }
+
+    pub async fn remind(&self, arguments: &Object) -> Result<String> {
+        let (call, owner): (Call, _) = (read(arguments)?, &self.actor.person);
+        let change = match call.action()? {
+            ReminderAction::List => {
+                let (tab, page): (TabArgument, PageArguments) =
+                    (read(arguments)?, read(arguments)?);
+                let reminders =
+                    self.app.service.reminders(&self.actor, tab.into(), page.into()).await?;
+                return Ok(to_json(&Todos::new(reminders, owner)));
+            }
+            ReminderAction::Create => {
+                let draft = read::<NewTodo>(arguments)?.into();
+                let reminder = self
+                    .commit(|write| Box::pin(async move { write.remind(&draft).await }))
+                    .await?;
+                return Ok(to_json(&OneTodo::new(reminder, owner)));
+            }
+            ReminderAction::Complete => Change::Complete,
+            ReminderAction::Snooze => Change::Snooze,
+            ReminderAction::Abandon => Change::Abandon,
+        };
+        let id = call.id()?;
+        let reminder = self
+            .commit(|write| Box::pin(async move { write.change_reminder(&id, change).await }))
+            .await?;
+        Ok(to_json(&OneTodo::new(reminder, owner)))
+    }
+
+    pub async fn feedback(&self, arguments: &Object) -> Result<String> {
+        let (call, service, actor): (Call, _, _) =
+            (read(arguments)?, &self.app.service, &self.actor);
+        let page = Paging::from(read::<PageArguments>(arguments)?);
+        Ok(match call.action()? {
+            FeedbackAction::Post => {
+                let draft = read::<NewFeedback>(arguments)?.into();
+                let item = self
+                    .commit(|write| Box::pin(async move { write.post_feedback(&draft).await }))
+                    .await?;
+                to_json(&OneFeedback::new(item).with_link(&self.origin))
+            }
+            FeedbackAction::List => {
+                let filter = read::<FeedbackFilter>(arguments)?.into();
+                to_json(&FeedbackList::from(service.list_feedback(actor, &filter, page).await?))
+            }
+            FeedbackAction::Get => {
+                let fetched = service.fetch_feedback(actor, &call.id()?, page).await?;
+                to_json(&OneFeedback::fetched(fetched).with_link(&self.origin))
+            }
+            FeedbackAction::Vote => {
+                let id = call.id()?;
+                to_json(&OneFeedback::voted(
+                    self.commit(|write| {
+                        Box::pin(async move { write.vote_for_feedback(&id).await })
+                    })
+                    .await?,
+                ))
+            }
+            FeedbackAction::Comment => {
+                let (id, NewComment { body }) = (call.id()?, read(arguments)?);
+                let comment = self.commit(|write| {
+                    Box::pin(async move { write.comment_on_feedback(&id, body.as_deref()).await })
+                });
+                to_json(&OneComment::from(comment.await?))
+            }
+            FeedbackAction::Status => {
+                let (id, NewStatus { status, note, duplicate_of }) = (call.id()?, read(arguments)?);
+                let item = self.commit(|write| {
+                    Box::pin(async move {
+                        write
+                            .set_feedback_status(
+                                &id,
+                                status.as_deref(),
+                                note.as_deref(),
+                                duplicate_of.as_deref(),
+                            )
+                            .await
+                    })
+                });
+                to_json(&OneFeedback::new(item.await?))
+            }
+        })
+    }
+}

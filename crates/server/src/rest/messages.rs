@@ -1,0 +1,91 @@
+use axum::Json;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::Response;
+use bab_service::LONGEST_LIST;
+use serde::Serialize;
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::extract::{Change, Id, IdempotencyKey, Query};
+use crate::Shared;
+use crate::caller::Caller;
+use crate::error::Result;
+use crate::wire::message::{
+    Conversation, Inbox, InboxArguments, Lease, NewLease, NewMessage, Sent,
+};
+
+pub fn routes() -> OpenApiRouter<Shared> {
+    OpenApiRouter::new()
+        .routes(routes!(send_message))
+        .routes(routes!(inbox))
+        .routes(routes!(open_thread))
+        .routes(routes!(lease))
+}
+
+/// Start a thread or reply in one
+#[utoipa::path(
+    post, path = "/api/messages", tag = "messages", request_body = NewMessage,
+    params(IdempotencyKey, ("X-Bab-Lease" = Option<String>, Header, description = "`1` makes a reply spend a turn of your lease")),
+    responses((status = CREATED, body = Sent)),
+)]
+async fn send_message(headers: HeaderMap, change: Change) -> Result<Response> {
+    let uses_lease = headers.get("x-bab-lease").is_some_and(|value| value == "1");
+    let (draft, sender) =
+        (change.arguments::<NewMessage>()?.over_rest(uses_lease)?, change.person());
+    change
+        .apply(StatusCode::CREATED, |write| {
+            Box::pin(async move { Ok(Sent::new(write.send(&draft).await?, sender)) })
+        })
+        .await
+}
+
+/// List your threads, read ones too
+#[utoipa::path(get, path = "/api/inbox", tag = "messages", params(InboxArguments), responses((status = OK, body = Inbox)))]
+async fn inbox(
+    State(app): State<Shared>,
+    Caller(actor): Caller,
+    Query(arguments): Query<InboxArguments>,
+) -> Result<Json<Inbox>> {
+    let request = arguments.listing(true, (LONGEST_LIST, LONGEST_LIST));
+    Ok(Json(app.service.inbox(&actor, &request).await?.into()))
+}
+
+/// Open a thread, which marks it read
+#[utoipa::path(
+    get, path = "/api/inbox/{id}", tag = "messages", params(Id, InboxArguments),
+    responses((status = OK, body = Conversation)),
+)]
+async fn open_thread(
+    State(app): State<Shared>,
+    Caller(actor): Caller,
+    Id(id): Id,
+    Query(arguments): Query<InboxArguments>,
+) -> Result<Json<Conversation>> {
+    let conversation =
+        app.service.open_thread(&actor, &id, arguments.paging(), arguments.wait).await?;
+    Ok(Json(Conversation::new(conversation, &actor.person, app.service.now())))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Leased {
+    lease: Lease,
+}
+
+/// Record that the user approved some replies in a thread
+#[utoipa::path(
+    post, path = "/api/inbox/{id}/lease", tag = "messages", params(Id), request_body = NewLease,
+    responses((status = OK, body = Leased)),
+)]
+async fn lease(Id(id): Id, change: Change) -> Result<Response> {
+    let change = change.ignoring_key();
+    let (NewLease { turns, minutes }, holder) = (change.arguments()?, change.person());
+    change
+        .apply(StatusCode::OK, |write| {
+            Box::pin(async move {
+                Ok(Leased { lease: Lease::new(write.lease(&id, turns, minutes).await?, holder) })
+            })
+        })
+        .await
+}

@@ -1,0 +1,48 @@
+//! Events as a stream shows them.
+
+use bab_service::events::Notice;
+use chrono::SecondsFormat;
+use serde::Deserialize;
+use serde_json::json;
+use utoipa::IntoParams;
+
+use super::lenient;
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct EventArguments {
+    /// Start after this event, unless `Last-Event-ID` says otherwise.
+    #[serde(deserialize_with = "lenient::count")]
+    pub since: Option<i64>,
+    /// Only these types. A name also matches the part of a type before its dot.
+    #[serde(deserialize_with = "lenient::list")]
+    topics: Option<Vec<String>>,
+}
+
+impl EventArguments {
+    pub fn wants(&self, notice: &Notice) -> bool {
+        let (Notice::Event(logged), Some(topics @ [_, ..])) = (notice, self.topics.as_deref())
+        else {
+            return true;
+        };
+        let topic = logged.event.topic.as_str();
+        topics
+            .iter()
+            .map(|wanted| wanted.trim())
+            .any(|wanted| wanted == topic || Some(wanted) == topic.split('.').next())
+    }
+}
+
+pub fn frame(notice: &Notice) -> String {
+    let (seq, topic, data) = match notice {
+        Notice::Reset(seq) => (seq, "reset", json!({ "seq": seq, "type": "reset" })),
+        Notice::Event(logged) => {
+            let (event, at) =
+                (&logged.event, logged.at.to_rfc3339_opts(SecondsFormat::Millis, true));
+            let data = json!({ "seq": logged.seq, "type": event.topic, "id": event.subject, "at": at, "payload": event.payload });
+            (&logged.seq, event.topic.as_str(), data)
+        }
+    };
+    format!("id: {seq}\nevent: {topic}\ndata: {data}\n\n")
+}

@@ -1,0 +1,228 @@
+//! Feedback in requests and answers.
+
+use bab_domain::feedback::{self, Draft, FilterInput};
+use bab_service::feedback::FeedbackPage;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use uuid::Uuid;
+
+use super::{Timestamp, lenient};
+
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct NewFeedback {
+    /// `bug`, `idea`, `improvement` or `question`.
+    #[serde(deserialize_with = "lenient::text")]
+    #[schema(required, nullable = false)]
+    kind: Option<String>,
+    /// `memory`, `messages`, `reminders`, `notifications`, `hooks`, `plugin`, `mcp`, `web` or `other`.
+    #[serde(deserialize_with = "lenient::text")]
+    #[schema(required, nullable = false)]
+    area: Option<String>,
+    #[serde(deserialize_with = "lenient::text")]
+    #[schema(required, nullable = false, max_length = 160)]
+    title: Option<String>,
+    #[serde(deserialize_with = "lenient::text")]
+    #[schema(required, nullable = false, max_length = 8000)]
+    body: Option<String>,
+    #[serde(deserialize_with = "lenient::text")]
+    client_version: Option<String>,
+    #[serde(deserialize_with = "lenient::only_true")]
+    confirm_not_duplicate: bool,
+}
+
+impl From<NewFeedback> for Draft {
+    fn from(new: NewFeedback) -> Self {
+        let NewFeedback { kind, area, title, body, client_version, confirm_not_duplicate } = new;
+        Self { kind, area, title, body, client_version, confirm_not_duplicate }
+    }
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct FeedbackFilter {
+    /// A comma list, or `all`. The default is `open,planned`.
+    #[serde(deserialize_with = "lenient::list")]
+    #[param(value_type = Option<String>)]
+    status: Option<Vec<String>>,
+    #[serde(deserialize_with = "lenient::text")]
+    kind: Option<String>,
+    #[serde(deserialize_with = "lenient::text")]
+    area: Option<String>,
+    /// Whole words. Items with all of them, or if there are none, with any.
+    #[serde(deserialize_with = "lenient::text")]
+    q: Option<String>,
+    /// The same as `q`.
+    #[serde(deserialize_with = "lenient::text")]
+    query: Option<String>,
+    #[serde(deserialize_with = "lenient::text")]
+    author: Option<String>,
+    /// `top` (the default) or `new`.
+    #[serde(deserialize_with = "lenient::string_if_one")]
+    sort: Option<String>,
+}
+
+impl From<FeedbackFilter> for FilterInput {
+    fn from(FeedbackFilter { status, kind, area, q, query, author, sort }: FeedbackFilter) -> Self {
+        let newest_first = sort.as_deref() == Some("new");
+        Self {
+            statuses: status.unwrap_or_default(),
+            kind,
+            area,
+            author,
+            query: query.or(q),
+            newest_first,
+        }
+    }
+}
+
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct NewComment {
+    #[serde(deserialize_with = "lenient::string_if_one")]
+    #[schema(required, nullable = false, max_length = 4000)]
+    pub body: Option<String>,
+}
+
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct NewStatus {
+    /// `open`, `planned`, `done`, `wontfix` or `duplicate`.
+    #[serde(deserialize_with = "lenient::text")]
+    #[schema(required, nullable = false)]
+    pub status: Option<String>,
+    #[serde(deserialize_with = "lenient::text")]
+    #[schema(max_length = 1000)]
+    pub note: Option<String>,
+    /// For `duplicate`: the original's id. The votes move there.
+    #[serde(deserialize_with = "lenient::text")]
+    pub duplicate_of: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Feedback {
+    id: Uuid,
+    author_id: String,
+    source: String,
+    kind: &'static str,
+    area: &'static str,
+    title: String,
+    body: String,
+    status: &'static str,
+    duplicate_of: Option<Uuid>,
+    client_version: Option<String>,
+    created_at: Timestamp,
+    updated_at: Timestamp,
+    votes: i64,
+    #[serde(rename = "commentCount")]
+    comment_count: i64,
+    #[serde(rename = "authorName")]
+    author_name: String,
+}
+
+impl From<feedback::Feedback> for Feedback {
+    fn from(item: feedback::Feedback) -> Self {
+        Self {
+            id: item.id,
+            author_id: item.author.email,
+            source: item.source,
+            kind: item.kind.into(),
+            area: item.area.into(),
+            title: item.title,
+            body: item.body,
+            status: item.status.into(),
+            duplicate_of: item.duplicate_of,
+            client_version: item.client_version,
+            created_at: Timestamp(item.created_at),
+            updated_at: Timestamp(item.updated_at),
+            votes: item.votes,
+            comment_count: item.comments,
+            author_name: item.author.name,
+        }
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+struct Comment {
+    id: Uuid,
+    feedback_id: Uuid,
+    author_id: String,
+    body: String,
+    /// `comment`, or `status` for the record of a change.
+    kind: &'static str,
+    created_at: Timestamp,
+    #[serde(rename = "authorName")]
+    author_name: String,
+}
+
+impl From<feedback::Comment> for Comment {
+    fn from(comment: feedback::Comment) -> Self {
+        Self {
+            id: comment.id,
+            feedback_id: comment.feedback,
+            author_id: comment.author.email,
+            body: comment.body,
+            kind: if comment.is_status_change { "status" } else { "comment" },
+            created_at: Timestamp(comment.created_at),
+            author_name: comment.author.name,
+        }
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct OneFeedback {
+    feedback: Feedback,
+    /// When it is fetched.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    comments: Option<Vec<Comment>>,
+    /// After a vote.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    changed: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(ignore)]
+    url: Option<String>,
+}
+
+impl OneFeedback {
+    pub fn new(item: feedback::Feedback) -> Self {
+        Self { feedback: item.into(), comments: None, changed: None, url: None }
+    }
+
+    pub fn fetched((item, comments): (feedback::Feedback, Vec<feedback::Comment>)) -> Self {
+        Self { comments: Some(comments.into_iter().map(Into::into).collect()), ..Self::new(item) }
+    }
+
+    pub fn voted((item, changed): (feedback::Feedback, bool)) -> Self {
+        Self { changed: Some(changed), ..Self::new(item) }
+    }
+
+    pub fn with_link(self, origin: &str) -> Self {
+        Self { url: Some(format!("{origin}/feedback/{}", self.feedback.id)), ..self }
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct OneComment {
+    comment: Comment,
+}
+
+impl From<feedback::Comment> for OneComment {
+    fn from(comment: feedback::Comment) -> Self {
+        Self { comment: comment.into() }
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FeedbackList {
+    items: Vec<Feedback>,
+    total: i64,
+    next_offset: Option<i64>,
+}
+
+impl From<FeedbackPage> for FeedbackList {
+    fn from(FeedbackPage { items, total, next_offset }: FeedbackPage) -> Self {
+        Self { items: items.into_iter().map(Into::into).collect(), total, next_offset }
+    }
+}

@@ -1,0 +1,100 @@
+//! Reminders in requests and answers, where they are called todos.
+
+use bab_domain::Person;
+use bab_domain::reminder::{Draft, Reminder, Tab};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use uuid::Uuid;
+
+use super::{Timestamp, lenient};
+
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct NewTodo {
+    #[serde(deserialize_with = "lenient::text")]
+    #[schema(required, nullable = false, max_length = 160)]
+    title: Option<String>,
+    #[serde(deserialize_with = "lenient::string_if_one")]
+    #[schema(required, nullable = false, format = Date)]
+    due_at: Option<String>,
+    #[serde(deserialize_with = "lenient::text")]
+    #[schema(max_length = 4000)]
+    body: Option<String>,
+    /// Free text, such as a ticket's key.
+    #[serde(deserialize_with = "lenient::text")]
+    #[schema(max_length = 80)]
+    related_key: Option<String>,
+}
+
+impl From<NewTodo> for Draft {
+    fn from(NewTodo { title, due_at, body, related_key }: NewTodo) -> Self {
+        Self { title, body, related_key, due_at }
+    }
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct TabArgument {
+    /// `open` (also for any unknown value), `overdue`, `due_soon` or `done`.
+    #[serde(deserialize_with = "lenient::string_if_one")]
+    tab: Option<String>,
+}
+
+impl From<TabArgument> for Tab {
+    fn from(argument: TabArgument) -> Self {
+        argument.tab.and_then(|tab| tab.parse().ok()).unwrap_or_default()
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+struct Todo {
+    id: Uuid,
+    owner_id: String,
+    title: String,
+    body: Option<String>,
+    due_at: Option<String>,
+    /// `open`, `done` or `abandoned`.
+    status: &'static str,
+    related_key: Option<String>,
+    created_at: Timestamp,
+    updated_at: Timestamp,
+}
+
+impl Todo {
+    fn new(reminder: Reminder, owner: &Person) -> Self {
+        Self {
+            id: reminder.id,
+            owner_id: owner.email.clone(),
+            title: reminder.title,
+            body: reminder.body,
+            due_at: reminder.due_on.map(|day| day.to_string()),
+            status: reminder.status.into(),
+            related_key: reminder.related_key,
+            created_at: Timestamp(reminder.created_at),
+            updated_at: Timestamp(reminder.updated_at),
+        }
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct OneTodo {
+    todo: Todo,
+}
+
+impl OneTodo {
+    pub fn new(reminder: Reminder, owner: &Person) -> Self {
+        Self { todo: Todo::new(reminder, owner) }
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Todos {
+    todos: Vec<Todo>,
+}
+
+impl Todos {
+    pub fn new(reminders: Vec<Reminder>, owner: &Person) -> Self {
+        Self { todos: reminders.into_iter().map(|reminder| Todo::new(reminder, owner)).collect() }
+    }
+}

@@ -1,0 +1,129 @@
+//! One person's view of their tenant's event log: what they missed, and then what happens.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use bab_bus::Listener;
+use bab_domain::Actor;
+use bab_domain::event::{KEPT_FOR, Logged};
+use bab_store::events;
+
+use crate::{Result, Service};
+
+/// How many events a listener that names none gets first.
+const RECENT: i64 = 200;
+const PAGE: usize = 200;
+
+pub enum Notice {
+    Event(Arc<Logged>),
+    /// Some events after the listener's last one are gone. It goes on from this number.
+    Reset(i64),
+}
+
+pub struct Subscription {
+    service: Arc<Service>,
+    actor: Actor,
+    /// The last event that was passed on or skipped.
+    position: i64,
+    /// Read from the log, and not yet passed on.
+    backlog: VecDeque<Notice>,
+    /// Present once the log has been read to its end.
+    live: Option<Listener>,
+    must_check_credential: bool,
+}
+
+impl Service {
+    pub async fn subscribe(
+        self: &Arc<Self>,
+        actor: Actor,
+        after: Option<i64>,
+    ) -> Result<Subscription> {
+        let position = match after {
+            Some(seq) => seq,
+            None => {
+                let mut tx = self.store.begin(actor.tenant.id).await?;
+                let newest = events::newest(&mut tx).await?;
+                let recent = events::after(&mut tx, newest - RECENT, PAGE).await?;
+                let stale = recent.iter().rposition(|logged| self.now() - logged.at > KEPT_FOR);
+                recent.get(stale.map_or(0, |last| last + 1)).map_or(newest, |first| first.seq - 1)
+            }
+        };
+        let (service, backlog) = (self.clone(), VecDeque::new());
+        let mut subscription = Subscription {
+            service,
+            actor,
+            position,
+            backlog,
+            live: None,
+            must_check_credential: false,
+        };
+        subscription.read_log().await?;
+        Ok(subscription)
+    }
+}
+
+impl Subscription {
+    /// `None` once the reader has fallen too far behind, its credential has ended, the database is
+    /// away or the replica is stopping. It can then resume. Cancelling it loses nothing.
+    pub async fn next(&mut self) -> Option<Notice> {
+        loop {
+            if self.must_check_credential || self.has_expired() {
+                let mut tx = self.service.store.begin(self.actor.tenant.id).await.ok()?;
+                self.service.check_credential(&mut tx, &self.actor).await.ok()?;
+                self.must_check_credential = false;
+            }
+            let notice = match (self.backlog.pop_front(), &mut self.live) {
+                (Some(notice), _) => notice,
+                (None, Some(live)) => {
+                    self.backlog.shrink_to_fit();
+                    let logged = live.recv().await.ok()?;
+                    if logged.seq <= self.position {
+                        continue;
+                    }
+                    self.position = logged.seq;
+                    Notice::Event(logged)
+                }
+                (None, None) => {
+                    Box::pin(self.read_log()).await.ok()?;
+                    continue;
+                }
+            };
+            match &notice {
+                Notice::Event(logged) if !logged.event.is_for(self.actor.person.id) => {}
+                Notice::Event(logged) if logged.event.changes_access() => {
+                    self.must_check_credential = true;
+                }
+                _ if self.has_expired() => return None,
+                _ => return Some(notice),
+            }
+        }
+    }
+
+    fn has_expired(&self) -> bool {
+        self.actor.expires_at.is_some_and(|end| end <= self.service.now())
+    }
+
+    /// Listens before it reads, so that an event is in the page or reaches the listener.
+    async fn read_log(&mut self) -> Result<()> {
+        let (service, tenant) = (&self.service, self.actor.tenant.id);
+        let mut tx = service.store.begin(tenant).await?;
+        let newest = events::newest(&mut tx).await?;
+        let listener = service.bus.listen(tenant, newest);
+        let page = events::after(&mut tx, self.position, PAGE).await?;
+        service.check_credential(&mut tx, &self.actor).await?;
+
+        let follows_on = match page.first() {
+            Some(next) => next.seq - 1 == self.position && service.now() - next.at <= KEPT_FOR,
+            None => self.position == newest,
+        };
+        if follows_on {
+            self.position = page.last().map_or(self.position, |last| last.seq);
+            self.live = (page.len() < PAGE).then_some(listener);
+            self.backlog.extend(page.into_iter().map(|logged| Notice::Event(Arc::new(logged))));
+        } else {
+            self.position = newest;
+            self.backlog.push_back(Notice::Reset(newest));
+        }
+        Ok(())
+    }
+}

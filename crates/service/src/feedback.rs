@@ -1,0 +1,147 @@
+use bab_domain::audit::Deed;
+use bab_domain::event::Event;
+use bab_domain::feedback::{self as rules, Comment, Draft, Feedback, FilterInput, StatusChange};
+use bab_domain::similarity::{self, Candidate, Fingerprint};
+use bab_domain::{Actor, Refusal, text};
+use bab_store::{feedback, memories};
+use serde_json::json;
+
+use crate::{LONGEST_LIST, Paging, Result, Service, Write};
+
+const DEFAULT_PAGE: i64 = 10;
+const LONGEST_PAGE: i64 = 50;
+
+#[derive(Debug)]
+pub struct FeedbackPage {
+    pub items: Vec<Feedback>,
+    pub total: i64,
+    pub next_offset: Option<i64>,
+}
+
+impl Service {
+    pub async fn list_feedback(
+        &self,
+        actor: &Actor,
+        filter: &FilterInput,
+        paging: Paging,
+    ) -> Result<FeedbackPage> {
+        let filter = filter.check()?;
+        let paging = Paging { limit: paging.limit.filter(|limit| *limit != 0), ..paging };
+        let (limit, offset) = paging.clamp(DEFAULT_PAGE, LONGEST_PAGE);
+        let mut tx = self.store.begin(actor.tenant.id).await?;
+        let listing = feedback::list(&mut tx, &filter, limit, offset).await?;
+        let items = feedback::load(&mut tx, &listing.ids).await?;
+        Ok(FeedbackPage {
+            items,
+            total: listing.total,
+            next_offset: Paging::next(limit, offset, listing.total),
+        })
+    }
+
+    /// `paging` is for its comments.
+    pub async fn fetch_feedback(
+        &self,
+        actor: &Actor,
+        id: &str,
+        paging: Paging,
+    ) -> Result<(Feedback, Vec<Comment>)> {
+        let id = text::id("feedback", id)?;
+        let (limit, offset) = paging.clamp(LONGEST_LIST, LONGEST_LIST);
+        let mut tx = self.store.begin(actor.tenant.id).await?;
+        let item = feedback::load(&mut tx, &[id])
+            .await?
+            .pop()
+            .ok_or_else(|| Refusal::unknown("feedback", id))?;
+        Ok((item, feedback::comments(&mut tx, id, limit, offset).await?))
+    }
+}
+
+impl Write<'_> {
+    pub async fn post_feedback(&mut self, draft: &Draft) -> Result<Feedback> {
+        let now = self.service.now();
+        let item = Feedback::new(draft, self.actor, now)?;
+        memories::lock_saving(&mut self.tx).await?;
+        rules::may_post_another(
+            feedback::count_since(&mut self.tx, item.author.id, rules::start_of_day(now)).await?,
+            now,
+        )?;
+        if !draft.confirm_not_duplicate {
+            let words = rules::words(&similarity::lookup_text(&item.title, &item.body), "");
+            let others = feedback::comparable(&mut self.tx, &words).await?;
+            let mut candidates = Fingerprint::new(&item.title, &item.body, &[]).closest(others);
+            candidates.retain(Candidate::is_duplicate);
+            if let Some(closest) = candidates.first() {
+                let deed =
+                    Deed::new("feedback", "create_rejected_duplicate").on(closest.existing.id);
+                self.service.audit_later(self.actor, deed);
+                return Err(rules::duplicate(candidates).into());
+            }
+        }
+        feedback::save(&mut self.tx, &item).await?;
+        self.deeds.push(Deed::new("feedback", "create").on(item.id));
+        self.events.push(Event::feedback_created(&item));
+        Ok(item)
+    }
+
+    /// Also says whether the vote counted. A repeat does not, nor does the author's own.
+    pub async fn vote_for_feedback(&mut self, id: &str) -> Result<(Feedback, bool)> {
+        let (mut item, voter) = (self.lock_feedback(id).await?, self.actor.person.id);
+        let counts = item.author.id != voter
+            && feedback::add_vote(&mut self.tx, item.id, voter, self.service.now()).await?;
+        if counts {
+            item.votes += 1;
+            self.deeds.push(Deed::new("feedback", "vote").on(item.id));
+            self.events.push(Event::feedback_updated(&item, false));
+        }
+        Ok((item, counts))
+    }
+
+    pub async fn comment_on_feedback(&mut self, id: &str, body: Option<&str>) -> Result<Comment> {
+        let body = rules::COMMENT.required(body, &self.actor.tenant.redactor)?;
+        let item = self.lock_feedback(id).await?;
+        let comment = Comment::new(item.id, &self.actor.person, body, self.service.now());
+        feedback::add_comment(&mut self.tx, &comment).await?;
+        self.deeds.push(Deed::new("feedback", "comment").on(item.id));
+        self.events.push(Event::feedback_updated(&item, false));
+        Ok(comment)
+    }
+
+    pub async fn set_feedback_status(
+        &mut self,
+        id: &str,
+        status: Option<&str>,
+        note: Option<&str>,
+        duplicate_of: Option<&str>,
+    ) -> Result<Feedback> {
+        let Actor { person, tenant, .. } = self.actor;
+        let change = StatusChange::new(status, note, duplicate_of, person, tenant)?;
+        let id = text::id("feedback", id)?;
+        let original_id = change.duplicate_of.as_deref().and_then(|id| id.parse().ok());
+        let locked =
+            feedback::lock(&mut self.tx, &Vec::from_iter(original_id.into_iter().chain([id])))
+                .await?;
+        let find = |id| locked.iter().find(|item| Some(item.id) == id);
+        let mut item = find(Some(id)).cloned().ok_or_else(|| Refusal::unknown("feedback", id))?;
+
+        let record = item.set_status(change, find(original_id), person, self.service.now())?;
+        if let Some(original) = find(item.duplicate_of) {
+            feedback::move_votes(&mut self.tx, id, original).await?;
+            item.votes = 0;
+        }
+        feedback::save(&mut self.tx, &item).await?;
+        feedback::add_comment(&mut self.tx, &record).await?;
+        self.deeds.push(
+            Deed::new("feedback", "status").on(id).with(json!({ "to": item.status.to_string() })),
+        );
+        self.events.push(Event::feedback_updated(&item, true));
+        Ok(item)
+    }
+
+    async fn lock_feedback(&mut self, id: &str) -> Result<Feedback> {
+        let id = text::id("feedback", id)?;
+        Ok(feedback::lock(&mut self.tx, &[id])
+            .await?
+            .pop()
+            .ok_or_else(|| Refusal::unknown("feedback", id))?)
+    }
+}

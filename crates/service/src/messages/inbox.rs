@@ -1,0 +1,147 @@
+use std::time::Duration;
+
+use bab_domain::audit::Deed;
+use bab_domain::event::Event;
+use bab_domain::message::{Message, Thread};
+use bab_domain::{Actor, Refusal, text};
+use bab_store::{Tx, events, messages, threads};
+use tokio::sync::broadcast::error::RecvError;
+use tokio::time::{Instant, timeout_at};
+use uuid::Uuid;
+
+use crate::{LONGEST_LIST, Paging, Result, Service};
+
+/// Under the 60 seconds after which clients and proxies commonly give up.
+const LONGEST_WAIT: f64 = 50.0;
+
+#[derive(Debug)]
+pub struct InboxRequest {
+    pub include_read: bool,
+    pub paging: Paging,
+    /// The default and the most for the limit.
+    pub page_sizes: (i64, i64),
+    /// How many seconds to wait for something unread.
+    pub wait: Option<f64>,
+}
+
+#[derive(Debug)]
+pub struct Inbox {
+    pub threads: Vec<ThreadSummary>,
+    pub total: i64,
+    pub next_offset: Option<i64>,
+    /// Fully read threads that are not on this page.
+    pub read_threads: i64,
+}
+
+#[derive(Debug)]
+pub struct ThreadSummary {
+    pub thread: Thread,
+    pub last_message: Message,
+    pub unread: i64,
+}
+
+#[derive(Debug)]
+pub struct Conversation {
+    pub thread: Thread,
+    /// Oldest first.
+    pub messages: Vec<Message>,
+    pub total: i64,
+}
+
+impl Service {
+    /// Marks nothing read.
+    pub async fn inbox(&self, actor: &Actor, request: &InboxRequest) -> Result<Inbox> {
+        let (limit, offset) = request.paging.clamp(request.page_sizes.0, request.page_sizes.1);
+        let (tx, person) =
+            (&mut self.when_unread(actor, None, request.wait).await?, actor.person.id);
+        let listing = threads::list(tx, person, request.include_read, limit, offset).await?;
+        let mut newest = messages::newest(tx, &listing.ids, 1, 0).await?;
+        let summarise = |(thread, unread): (Thread, &i64)| {
+            let last_message =
+                newest.swap_remove(newest.iter().position(|message| message.thread == thread.id)?);
+            Some(ThreadSummary { thread, last_message, unread: *unread })
+        };
+        let threads = threads::load(tx, &listing.ids, person)
+            .await?
+            .into_iter()
+            .zip(&listing.unread_messages);
+        let threads: Vec<_> = threads.filter_map(summarise).collect();
+
+        let total = if request.include_read { listing.threads } else { listing.unread_threads };
+        let read_on_page = threads.iter().filter(|summary| summary.unread == 0).count() as i64;
+        let read_threads = listing.threads - listing.unread_threads - read_on_page;
+        Ok(Inbox { threads, total, next_offset: Paging::next(limit, offset, total), read_threads })
+    }
+
+    /// Marks the caller's messages in it read, unless their token can only read. Without an
+    /// offset, a thread that is too long for one page shows its end.
+    pub async fn open_thread(
+        &self,
+        actor: &Actor,
+        id: &str,
+        paging: Paging,
+        wait: Option<f64>,
+    ) -> Result<Conversation> {
+        let (id, person) = (text::id("thread", id)?, actor.person.id);
+        let mut tx = self.store.begin(actor.tenant.id).await?;
+        let thread = threads::load(&mut tx, &[id], person)
+            .await?
+            .pop()
+            .ok_or_else(|| Refusal::unknown("thread", id))?;
+        drop(tx);
+        let mut tx = self.when_unread(actor, Some(id), wait).await?;
+        if actor.may_write().is_err() {
+            return conversation(&mut tx, thread, paging).await;
+        }
+        drop(tx);
+
+        // Under the lock, no message can be marked read that the answer does not show.
+        let mut write = self.write(actor).await?;
+        let thread = write.lock_thread(id).await?;
+        if messages::mark_read(&mut write.tx, id, person, self.now()).await? {
+            write.deeds.push(Deed::new("thread", "read").on(id));
+            write.events.push(Event::thread_read(&thread));
+        }
+        let conversation = conversation(&mut write.tx, thread, paging).await?;
+        write.commit().await?;
+        Ok(conversation)
+    }
+
+    /// A transaction, as soon as the caller has something unread or `wait` is over. While it waits
+    /// it holds no connection.
+    async fn when_unread(
+        &self,
+        actor: &Actor,
+        thread: Option<Uuid>,
+        wait: Option<f64>,
+    ) -> Result<Tx> {
+        let (tenant, person) = (actor.tenant.id, actor.person.id);
+        let mut tx = self.store.begin(tenant).await?;
+        let Some(wait) = wait.filter(|seconds| *seconds > 0.0) else { return Ok(tx) };
+        let deadline = Instant::now() + Duration::from_secs_f64(wait.min(LONGEST_WAIT));
+        // Listening starts before the first look, so that no message falls between the two.
+        let mut listener = self.bus.listen_as(tenant, person, events::newest(&mut tx).await?);
+        while messages::count_unread(&mut tx, person, thread).await? == 0 {
+            drop(tx);
+            let heard = timeout_at(deadline, listener.recv()).await;
+            tx = self.store.begin(tenant).await?;
+            let is_ordinary = matches!(&heard, Ok(Ok(logged)) if !logged.event.changes_access());
+            if !is_ordinary || actor.expires_at.is_some() {
+                self.check_credential(&mut tx, actor).await?;
+            }
+            if matches!(heard, Err(_) | Ok(Err(RecvError::Closed))) {
+                break;
+            }
+        }
+        Ok(tx)
+    }
+}
+
+async fn conversation(tx: &mut Tx, thread: Thread, paging: Paging) -> Result<Conversation> {
+    let total = messages::count(tx, thread.id).await?;
+    let (limit, offset) = paging.clamp(LONGEST_LIST, LONGEST_LIST);
+    let end = if paging.offset.is_some() { offset.saturating_add(limit).min(total) } else { total };
+    let messages =
+        messages::newest(tx, &[thread.id], limit.min(end - offset).max(0), total - end).await?;
+    Ok(Conversation { thread, messages, total })
+}

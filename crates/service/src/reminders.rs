@@ -1,0 +1,48 @@
+use bab_domain::audit::Deed;
+use bab_domain::event::Event;
+use bab_domain::reminder::{Change, Draft, Reminder, Tab};
+use bab_domain::{Actor, Refusal, text};
+use bab_store::reminders;
+
+use crate::{LONGEST_LIST, Paging, Result, Service, Write};
+
+impl Service {
+    pub async fn reminders(
+        &self,
+        actor: &Actor,
+        tab: Tab,
+        paging: Paging,
+    ) -> Result<Vec<Reminder>> {
+        let (limit, offset) = paging.clamp(LONGEST_LIST, LONGEST_LIST);
+        let mut tx = self.store.begin(actor.tenant.id).await?;
+        Ok(reminders::list(&mut tx, actor.person.id, tab, self.now(), limit, offset).await?)
+    }
+}
+
+impl Write<'_> {
+    pub async fn remind(&mut self, draft: &Draft) -> Result<Reminder> {
+        let reminder = Reminder::new(draft, self.actor, self.service.now())?;
+        self.store_reminder(reminder, "create", "open").await
+    }
+
+    pub async fn change_reminder(&mut self, id: &str, change: Change) -> Result<Reminder> {
+        let id = text::id("reminder", id)?;
+        let found = reminders::lock(&mut self.tx, id, self.actor.person.id).await?;
+        let mut reminder = found.ok_or_else(|| Refusal::unknown("reminder", id))?;
+        reminder.apply(change, self.service.now())?;
+        let kind = if change == Change::Snooze { "snoozed" } else { reminder.status.into() };
+        self.store_reminder(reminder, change.into(), kind).await
+    }
+
+    async fn store_reminder(
+        &mut self,
+        reminder: Reminder,
+        action: &'static str,
+        kind: &str,
+    ) -> Result<Reminder> {
+        reminders::save(&mut self.tx, &reminder).await?;
+        self.deeds.push(Deed::new("todo", action).on(reminder.id));
+        self.events.push(Event::reminder_changed(&reminder, kind));
+        Ok(reminder)
+    }
+}

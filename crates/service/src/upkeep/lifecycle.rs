@@ -1,0 +1,55 @@
+use bab_domain::Time;
+use bab_domain::audit::Deed;
+use bab_domain::memory::lifecycle::DELETED_IS_KEPT;
+use bab_search::Scope;
+use bab_store::index;
+use bab_store::memories::{self, sweep};
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use super::{BATCH, LARGE_BATCH};
+use crate::write::System;
+use crate::{Result, Write};
+
+impl Write<'_, System> {
+    pub(super) async fn archive_expired(&mut self, now: Time) -> Result<bool> {
+        let ids = sweep::expired(&mut self.tx, now, BATCH).await?;
+        self.lapse(&ids, now).await?;
+        Ok(ids.len() == BATCH as usize)
+    }
+
+    /// `state` is the last id that was looked at.
+    pub(super) async fn archive_idle(&mut self, state: &mut Value, now: Time) -> Result<bool> {
+        let after = state.as_str().and_then(|id| id.parse().ok());
+        let walked = sweep::walk(&mut self.tx, after, now, LARGE_BATCH).await?;
+        let unread = walked.iter().filter(|(_, is_unread)| *is_unread).map(|(id, _)| *id);
+        let ids: Vec<_> = unread.take(BATCH as usize).collect();
+        self.lapse(&ids, now).await?;
+        let resume_after = match walked.last() {
+            _ if ids.len() == BATCH as usize => ids.last(),
+            Some((last, _)) if walked.len() == LARGE_BATCH as usize => Some(last),
+            _ => None,
+        };
+        *state = json!(resume_after);
+        Ok(resume_after.is_some())
+    }
+
+    pub(super) async fn purge_deleted(&mut self, now: Time) -> Result<bool> {
+        let ids = sweep::purge(&mut self.tx, now - DELETED_IS_KEPT, BATCH).await?;
+        let scope = Scope::memories(self.tx.tenant());
+        for id in &ids {
+            index::remove(&mut self.tx, &scope, *id, &mut self.memory_counts).await?;
+            self.deeds.push(Deed::new("learning", "purge").on(id));
+        }
+        Ok(ids.len() == BATCH as usize)
+    }
+
+    async fn lapse(&mut self, ids: &[Uuid], now: Time) -> Result<()> {
+        for before in memories::lock(&mut self.tx, ids).await? {
+            let mut memory = before.clone();
+            self.deeds.extend(memory.lapse(now));
+            self.store_change(&before, &memory).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,122 @@
+//! The recurring jobs, one batch at a time.
+
+mod lifecycle;
+mod redaction;
+
+use bab_domain::{TenantId, Time, agent_session, event};
+use bab_store::jobs::{self, Claim};
+use bab_store::retention;
+use chrono::TimeDelta;
+use serde_json::Value;
+use strum::{Display, EnumString, IntoStaticStr, VariantNames};
+
+use crate::write::{KEYS_LAST, System};
+use crate::{Result, Service, Write};
+
+/// Of rows that are changed one by one.
+const BATCH: i64 = 100;
+/// Of rows that one statement reads or deletes.
+const LARGE_BATCH: i64 = 2000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Job {
+    RedactAgain,
+    ArchiveExpired,
+    ArchiveIdle,
+    PurgeDeleted,
+    TrimAuditLog,
+    TrimEvents,
+    TrimReplays,
+    TrimAgentSessions,
+}
+
+impl Job {
+    fn interval(self) -> TimeDelta {
+        // It reads every memory, for limits that are counted in months.
+        if self == Self::ArchiveIdle { TimeDelta::days(1) } else { TimeDelta::hours(1) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Timing {
+    Scheduled,
+    Now,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Progress {
+    More,
+    Done,
+    /// It is not due, or another worker has it.
+    NotMine,
+}
+
+impl Service {
+    /// Those that have waited longest first.
+    pub async fn due_jobs(&self, timing: Timing) -> Result<Vec<(TenantId, Job)>> {
+        let mut tx = self.store.begin_without_tenant().await?;
+        let due = jobs::due(&mut tx, Job::VARIANTS, self.due_by(timing)).await?.into_iter();
+        Ok(due.filter_map(|(tenant, name)| Some((tenant, name.parse().ok()?))).collect())
+    }
+
+    pub async fn run_batch(&self, tenant: TenantId, job: Job, timing: Timing) -> Result<Progress> {
+        let (mut write, now) = (self.write_as_worker(tenant).await?, self.now());
+        let Some(Claim { mut state, .. }) =
+            jobs::claim(&mut write.tx, job.into(), self.due_by(timing), now).await?
+        else {
+            return Ok(Progress::NotMine);
+        };
+        let has_more = write.batch(job, &mut state, now).await?;
+        let due_at = if has_more { self.now() } else { now + job.interval() };
+        jobs::release(&mut write.tx, job.into(), &Claim { state, failures: 0 }, due_at).await?;
+        write.commit().await?;
+        Ok(if has_more { Progress::More } else { Progress::Done })
+    }
+
+    /// After a failure: tries again later, the later the more often it has failed.
+    pub async fn postpone(&self, tenant: TenantId, job: Job) -> Result<()> {
+        let (mut tx, now) = (self.store.begin(tenant).await?, self.now());
+        if let Some(mut claim) =
+            jobs::claim(&mut tx, job.into(), self.due_by(Timing::Now), now).await?
+        {
+            let seconds = 10 << claim.failures.min(8);
+            claim.failures += 1;
+            let due_at = now + TimeDelta::seconds(rand::random_range(seconds / 2..=seconds));
+            jobs::release(&mut tx, job.into(), &claim, due_at).await?;
+        }
+        Ok(tx.commit().await?)
+    }
+
+    fn due_by(&self, timing: Timing) -> Time {
+        match timing {
+            Timing::Scheduled => self.now(),
+            Timing::Now => self.now() + TimeDelta::days(36_500),
+        }
+    }
+}
+
+impl Write<'_, System> {
+    /// Says whether there is more to do.
+    async fn batch(&mut self, job: Job, state: &mut Value, now: Time) -> Result<bool> {
+        let tx = &mut self.tx;
+        let deleted = match job {
+            Job::RedactAgain => return self.redact_again(state).await,
+            Job::ArchiveExpired => return self.archive_expired(now).await,
+            Job::ArchiveIdle => return self.archive_idle(state, now).await,
+            Job::PurgeDeleted => return self.purge_deleted(now).await,
+            Job::TrimAuditLog => {
+                retention::audit_rows(tx, now - self.service.config.audit_retention, LARGE_BATCH)
+                    .await?
+            }
+            Job::TrimEvents => retention::events(tx, now - event::KEPT_FOR, LARGE_BATCH).await?,
+            Job::TrimReplays => retention::replays(tx, now - KEYS_LAST, LARGE_BATCH).await?,
+            Job::TrimAgentSessions => {
+                let (linked, unlinked) =
+                    (now - agent_session::KEPT_FOR, now - agent_session::LINK_LASTS);
+                retention::agent_sessions(tx, linked, unlinked, LARGE_BATCH).await?
+            }
+        };
+        Ok(deleted == LARGE_BATCH as u64)
+    }
+}

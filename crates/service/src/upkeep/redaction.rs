@@ -1,0 +1,139 @@
+//! Applies the redaction rules to what is stored, once after each change to them.
+
+use bab_domain::redaction::{self, Redactor};
+use bab_store::memories::{self, sweep};
+use bab_store::stored_text::{TABLES, Table};
+use bab_store::{events, feedback};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use super::BATCH;
+use crate::write::System;
+use crate::{Result, Write};
+
+const MEMORIES: &str = "memories";
+const FEEDBACK: &str = "feedback";
+
+/// The rules of the latest pass, and how far it has come.
+#[derive(Default, Deserialize, Serialize)]
+struct Pass {
+    version: u32,
+    masks_emails: bool,
+    kept_domains: Vec<String>,
+    /// `None` once the pass is complete.
+    table: Option<String>,
+    after: Value,
+}
+
+impl Write<'_, System> {
+    pub(super) async fn redact_again(&mut self, state: &mut Value) -> Result<bool> {
+        let redactor = self.actor.tenant.redactor_for_stored_text();
+        let mut pass = Pass::deserialize(&*state).unwrap_or_default();
+        // A newer release has been here, and its rules must not be taken for ours.
+        if pass.version > redaction::VERSION {
+            return Ok(false);
+        }
+        let Redactor { masks_emails, kept_domains } = redactor.clone();
+        if (pass.version, pass.masks_emails, &pass.kept_domains)
+            != (redaction::VERSION, masks_emails, &kept_domains)
+        {
+            let table = Some(MEMORIES.into());
+            pass = Pass {
+                version: redaction::VERSION,
+                masks_emails,
+                kept_domains,
+                table,
+                after: Value::Null,
+            };
+        }
+        let Some(name) = pass.table.as_deref() else { return Ok(false) };
+
+        let after_id = pass.after.as_str().and_then(|id| id.parse().ok());
+        pass.after = match TABLES.iter().find(|table| table.name == name) {
+            Some(table) => self.redact_rows(table, &pass.after, &redactor).await?,
+            None if name == FEEDBACK => json!(self.redact_feedback(after_id, &redactor).await?),
+            None => json!(self.redact_memories(after_id, &redactor).await?),
+        };
+        if pass.after.is_null() {
+            let order =
+                [MEMORIES, FEEDBACK].into_iter().chain(TABLES.iter().map(|table| table.name));
+            pass.table = order.skip_while(|table| *table != name).nth(1).map(String::from);
+        }
+        *state = json!(pass);
+        Ok(pass.table.is_some())
+    }
+
+    /// Like the two below, returns the last key that it reached, or none at the table's end.
+    async fn redact_memories(
+        &mut self,
+        after: Option<Uuid>,
+        redactor: &Redactor,
+    ) -> Result<Option<Uuid>> {
+        let walked = sweep::walk(&mut self.tx, after, self.service.now(), BATCH).await?;
+        let ids: Vec<_> = walked.into_iter().map(|(id, _)| id).collect();
+        let tenant = self.actor.tenant.clone();
+        let redacted = |memory: &bab_domain::memory::Memory| {
+            let mut memory = memory.clone();
+            memory.redact_again(redactor, &tenant);
+            memory
+        };
+        let read = memories::load(&mut self.tx, &ids).await?;
+        let affected: Vec<_> = read
+            .iter()
+            .filter(|memory| redacted(memory) != **memory)
+            .map(|memory| memory.id)
+            .collect();
+        for before in memories::lock(&mut self.tx, &affected).await? {
+            let after = redacted(&before);
+            self.store_change(&before, &after).await?;
+            self.forget_former_text(after.id, &after.content.title).await?;
+        }
+        Ok(ids.last().copied())
+    }
+
+    async fn redact_feedback(
+        &mut self,
+        after: Option<Uuid>,
+        redactor: &Redactor,
+    ) -> Result<Option<Uuid>> {
+        let ids = feedback::walk(&mut self.tx, after, BATCH).await?;
+        for mut item in feedback::lock(&mut self.tx, &ids).await? {
+            let redacted = (redactor.redact(&item.title), redactor.redact(&item.body));
+            if (&redacted.0, &redacted.1) != (&item.title, &item.body) {
+                (item.title, item.body) = redacted;
+                feedback::save(&mut self.tx, &item).await?;
+                events::retitle(&mut self.tx, item.id, &item.title).await?;
+            }
+        }
+        Ok(ids.last().copied())
+    }
+
+    async fn redact_rows(
+        &mut self,
+        table: &Table,
+        after: &Value,
+        redactor: &Redactor,
+    ) -> Result<Value> {
+        let mut rows = table.rows_after(&mut self.tx, after, BATCH).await?;
+        for row in &rows {
+            let mut text = row.text.clone();
+            redact_strings(&mut text, redactor);
+            if text != row.text {
+                table.rewrite(&mut self.tx, row, &text).await?;
+            }
+        }
+        Ok(rows.pop().map(|row| row.key).unwrap_or_default())
+    }
+}
+
+fn redact_strings(value: &mut Value, redactor: &Redactor) {
+    match value {
+        Value::String(text) => *text = redactor.redact(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| redact_strings(item, redactor)),
+        Value::Object(fields) => {
+            fields.values_mut().for_each(|field| redact_strings(field, redactor));
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,75 @@
+use bab_domain::agent_session::{AgentSession, Link};
+use bab_domain::token::SecretHash;
+use bab_domain::{PersonId, Time};
+
+use crate::{Error, Result, Tx, tokens};
+
+/// Locks the session, which is new if this is its first call.
+pub async fn lock_or_start(tx: &mut Tx, id: &SecretHash, now: Time) -> Result<AgentSession> {
+    let insert = sqlx::query!(
+        "INSERT INTO bab.agent_sessions (tenant_id, id_hash, last_seen_at) VALUES ($1, $2, $3)
+         ON CONFLICT (tenant_id, id_hash) DO UPDATE SET id_hash = $2 WHERE false",
+        tx.tenant.0,
+        &id.0[..],
+        now
+    );
+    insert.execute(tx.conn()).await?;
+    load(tx, *id, now).await
+}
+
+pub async fn lock_by_link(
+    tx: &mut Tx,
+    link_token: &str,
+    now: Time,
+) -> Result<Option<AgentSession>> {
+    let id = sqlx::query_scalar!(
+        "SELECT id_hash FROM bab.agent_sessions WHERE tenant_id = $1 AND link_token = $2 FOR UPDATE",
+        tx.tenant.0,
+        link_token
+    );
+    let Some(id) = id.fetch_optional(tx.conn()).await? else { return Ok(None) };
+    let id =
+        id.try_into().map_err(|_| Error::Failed("a session's hash has the wrong length".into()))?;
+    load(tx, SecretHash(id), now).await.map(Some)
+}
+
+async fn load(tx: &mut Tx, id: SecretHash, now: Time) -> Result<AgentSession> {
+    let row = sqlx::query!(
+        "SELECT person_id, linked_by, link_token, link_expires_at, link_used, last_seen_at
+         FROM bab.agent_sessions WHERE tenant_id = $1 AND id_hash = $2",
+        tx.tenant.0,
+        &id.0[..]
+    );
+    let row = row.fetch_one(tx.conn()).await?;
+    let linked_by = match row.linked_by {
+        Some(token) => tokens::is_live(tx, token, now).await?.then_some(token),
+        None => None,
+    };
+    let link = row.link_token.zip(row.link_expires_at);
+    Ok(AgentSession {
+        id,
+        owner: row.person_id.map(PersonId),
+        linked_by,
+        link: link.map(|(token, expires_at)| Link { token, expires_at, is_used: row.link_used }),
+        last_seen_at: row.last_seen_at,
+    })
+}
+
+pub async fn update(tx: &mut Tx, session: &AgentSession) -> Result<()> {
+    let link = session.link.as_ref();
+    let update = sqlx::query!(
+        "UPDATE bab.agent_sessions SET person_id = $3, linked_by = $4, link_token = $5,
+             link_expires_at = $6, link_used = $7, last_seen_at = $8
+         WHERE tenant_id = $1 AND id_hash = $2",
+        tx.tenant.0,
+        &session.id.0[..],
+        session.owner.map(|owner| owner.0),
+        session.linked_by,
+        link.map(|link| &link.token),
+        link.map(|link| link.expires_at),
+        link.is_some_and(|link| link.is_used),
+        session.last_seen_at
+    );
+    update.execute(tx.conn()).await?;
+    Ok(())
+}

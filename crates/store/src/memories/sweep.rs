@@ -1,0 +1,67 @@
+//! Finds the memories that time may have changed. The rule itself decides, once they are locked.
+
+use bab_domain::Time;
+use bab_domain::memory::lifecycle::{IDLE_LIMIT, IDLE_LIMIT_IF_DOWNVOTED};
+use uuid::Uuid;
+
+use crate::{Result, Tx};
+
+pub async fn expired(tx: &mut Tx, now: Time, most: i64) -> Result<Vec<Uuid>> {
+    let ids = sqlx::query_scalar!(
+        "SELECT id FROM bab.memories WHERE tenant_id = $1 AND status = 'active' AND expires_on < $2 LIMIT $3",
+        tx.tenant.0,
+        now.date_naive(),
+        most
+    );
+    Ok(ids.fetch_all(tx.conn()).await?)
+}
+
+/// The ids that follow `after`, each with whether it has gone unread for long.
+pub async fn walk(
+    tx: &mut Tx,
+    after: Option<Uuid>,
+    now: Time,
+    most: i64,
+) -> Result<Vec<(Uuid, bool)>> {
+    let rows = sqlx::query!(
+        r#"SELECT id, status = 'active' AND coalesce(last_read_at, created_at)
+               < CASE WHEN downvoted THEN $4::timestamptz ELSE $5 END AS "is_unread!"
+           FROM bab.memories WHERE tenant_id = $1 AND id >= $2 AND id IS DISTINCT FROM $3 ORDER BY id LIMIT $6"#,
+        tx.tenant.0,
+        after.unwrap_or_default(),
+        after,
+        now - IDLE_LIMIT_IF_DOWNVOTED,
+        now - IDLE_LIMIT,
+        most
+    );
+    Ok(rows.map(|row| (row.id, row.is_unread)).fetch_all(tx.conn()).await?)
+}
+
+/// Removes memories that were deleted before a time, with their reactions and links.
+pub async fn purge(tx: &mut Tx, before: Time, most: i64) -> Result<Vec<Uuid>> {
+    let purged = sqlx::query!(
+        "DELETE FROM bab.memories WHERE tenant_id = $1 AND id IN (
+             SELECT id FROM bab.memories WHERE tenant_id = $1 AND status = 'deleted' AND updated_at < $2
+             LIMIT $3 FOR UPDATE SKIP LOCKED)
+         RETURNING id, superseded_by",
+        tx.tenant.0,
+        before,
+        most
+    );
+    let purged = purged.fetch_all(tx.conn()).await?;
+    let ids: Vec<_> = purged.iter().map(|row| row.id).collect();
+    let replacements: Vec<_> = purged.iter().filter_map(|row| row.superseded_by).collect();
+    if !ids.is_empty() {
+        let unlink = sqlx::query!(
+            "UPDATE bab.memories SET
+                 supersedes = CASE WHEN supersedes <> ALL($2) THEN supersedes END,
+                 superseded_by = CASE WHEN superseded_by <> ALL($2) THEN superseded_by END
+             WHERE tenant_id = $1 AND (superseded_by = ANY($2) OR id = ANY($3))",
+            tx.tenant.0,
+            &ids,
+            &replacements
+        );
+        unlink.execute(tx.conn()).await?;
+    }
+    Ok(ids)
+}

@@ -1,0 +1,75 @@
+//! Runs every tenant's recurring jobs.
+//!
+//! A round gives each job that is due one small batch, so no tenant's backlog holds up another's.
+//! A batch is one transaction that locks its job, so any number of workers can run, and one that
+//! dies leaves nothing half done.
+
+use std::time::Duration;
+
+use bab_domain::TenantId;
+use bab_service::upkeep::{Job, Progress, Timing};
+use bab_service::{Result, Service};
+use tokio_util::sync::CancellationToken;
+
+const IDLE_PAUSE: Duration = Duration::from_secs(5);
+
+/// Runs until `stopping`, which lets the batch under way finish.
+pub async fn run(service: &Service, stopping: &CancellationToken) {
+    while !stopping.is_cancelled() {
+        let has_more = match service.due_jobs(Timing::Scheduled).await {
+            Ok(due) => {
+                !round(service, due, Timing::Scheduled, stopping).await.unfinished.is_empty()
+            }
+            Err(error) => {
+                tracing::warn!(%error, "looking for jobs");
+                false
+            }
+        };
+        if !has_more {
+            stopping.run_until_cancelled(tokio::time::sleep(IDLE_PAUSE)).await;
+        }
+    }
+}
+
+/// Runs every job now, whatever its schedule, until it has nothing left to do. A job that another
+/// worker is running is left to that worker. After a failure the other jobs still run.
+pub async fn run_once(service: &Service, stopping: &CancellationToken) -> Result<()> {
+    let (mut due, mut failure) = (service.due_jobs(Timing::Now).await?, None);
+    while !due.is_empty() {
+        let outcome = round(service, due, Timing::Now, stopping).await;
+        (due, failure) = (outcome.unfinished, failure.or(outcome.failure));
+    }
+    failure.map_or(Ok(()), Err)
+}
+
+#[derive(Default)]
+struct Round {
+    unfinished: Vec<(TenantId, Job)>,
+    failure: Option<bab_service::Error>,
+}
+
+async fn round(
+    service: &Service,
+    due: Vec<(TenantId, Job)>,
+    timing: Timing,
+    stopping: &CancellationToken,
+) -> Round {
+    let mut round = Round::default();
+    for (tenant, job) in due {
+        if stopping.is_cancelled() {
+            break;
+        }
+        match service.run_batch(tenant, job, timing).await {
+            Ok(Progress::More) => round.unfinished.push((tenant, job)),
+            Ok(Progress::Done | Progress::NotMine) => {}
+            Err(error) => {
+                tracing::error!(tenant = tenant.0, %job, %error, "a job failed");
+                round.failure = Some(error);
+                if service.postpone(tenant, job).await.is_err() {
+                    break;
+                }
+            }
+        }
+    }
+    round
+}
