@@ -77,6 +77,15 @@ async fn private_events_reach_only_the_people_concerned_live_or_replayed() {
 }
 
 #[tokio::test]
+async fn a_ping_moves_the_resume_point_past_what_is_not_shown() {
+    let [ana, ben] = TestApp::start().await.members(["ana", "ben"]).await;
+    let mut stream = EventStream::open(&ana, "").await;
+    stream.frame().await;
+    ben.remind("Private", "2027-01-01").await;
+    assert_eq!(stream.frame().await.unwrap(), ": ping\nid: 1\n\n");
+}
+
+#[tokio::test]
 async fn a_stream_starts_with_the_last_200_or_where_it_left_off() {
     let app = TestApp::start().await;
     let ana = app.member("ana").await;
@@ -159,7 +168,7 @@ async fn a_reader_that_stops_reading_is_dropped_and_can_resume() {
 #[tokio::test]
 async fn streams_are_capped_for_a_tenant_and_for_the_replica() {
     let app = TestApp::start_with(|config| {
-        (config.stream_caps.per_tenant, config.stream_caps.per_replica) = (1, 2)
+        (config.stream_caps.per_tenant, config.stream_caps.per_replica) = (1, 2);
     })
     .await;
     let ([ana, ben], other) =

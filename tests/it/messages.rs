@@ -75,6 +75,13 @@ async fn threads_are_listed_by_their_newest_message() {
         &unread,
         &json!({ "threads": [{ "thread": { "id": own } }], "total": 2, "readThreads": 1 }),
     );
+    Reply::to(ben.request(Method::HEAD, &format!("/api/inbox/{first}"))).await;
+    ben.get(&format!("/api/inbox/{first}?limit=1")).await.ok();
+    assert_eq!(
+        ben.get("/api/inbox").await.ok()["threads"][0]["unreadCount"],
+        2,
+        "only what is shown is read"
+    );
     for (query, bodies) in [
         ("limit=2", ["Four", "Five"]),
         ("limit=2&offset=0", ["One", "Four"]),

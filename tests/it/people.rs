@@ -59,7 +59,7 @@ async fn a_hook_without_a_token_links_once_and_for_as_long_as_that_token_lives()
 async fn a_hook_that_cannot_link_is_told_nothing() {
     let ana = TestApp::start().await.member("ana").await;
     assert_eq!(ana.link_only(&SESSION[1..]).await, json!({}));
-    assert_eq!(ana.post("/api/hook", json!([])).await.ok(), json!({}));
+    assert_eq!(ana.post("/api/hook", json!([SESSION, null, true])).await.ok(), json!({}));
 
     let app = TestApp::start_with(|config| config.hook_linking = None).await;
     let (ana, event) = (app.member("ana").await, json!({ "session_id": "s", "link_only": true }));

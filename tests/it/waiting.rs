@@ -30,7 +30,7 @@ async fn more_agents_than_connections_wait_and_each_wakes_for_its_own_message() 
         ));
     }
     until_waiting(&app, 30).await;
-    assert!(!waiting.iter().any(|agent| agent.is_finished()));
+    assert!(!waiting.iter().any(tokio::task::JoinHandle::is_finished));
 
     for number in 0..30 {
         sender.write_to(&format!("p{number}"), &format!("For {number}")).await;
@@ -82,4 +82,28 @@ async fn a_token_that_is_revoked_meanwhile_gets_no_message() {
     ana.write_to("ben", "Secret").await;
 
     waiting.await.unwrap().refused(401, "revoked");
+}
+
+#[tokio::test]
+async fn a_revoked_token_that_is_still_cached_cannot_start_waiting() {
+    let app = TestApp::start().await;
+    let ana = app.member("ana").await;
+    let other_replica = app.replica().await;
+    ana.get("/api/me").await.ok();
+    other_replica.service.revoke_token("acme", &ana.token).await.unwrap();
+    ana.get("/api/inbox?wait=5").await.refused(401, "revoked");
+}
+
+#[tokio::test]
+async fn waiting_calls_are_capped_in_number_and_size() {
+    let app = TestApp::start_with(|config| config.wait_caps.per_person = 1).await;
+    let ana = app.member("ana").await;
+    let waiter = ana.clone();
+    tokio::spawn(async move { waiter.get("/api/inbox?wait=50").await });
+    until_waiting(&app, 1).await;
+
+    ana.tool_refuses("bab_inbox", json!({ "wait": 1 }), "waiting calls open").await;
+    ana.get("/api/inbox").await.ok();
+    let padded = json!({ "name": "bab_inbox", "arguments": { "padding": "x".repeat(70_000) } });
+    ana.rpc("tools/call", padded).await.refused(413, "bab_inbox");
 }

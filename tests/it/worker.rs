@@ -175,6 +175,10 @@ async fn stored_text_is_redacted_again_when_the_rules_change() {
         ["audit_log"],
         "which has the setting itself"
     );
+    app.database.execute("UPDATE bab.reminders SET title = 'late@xyzzq.test'").await;
+    app.pass_days(1);
+    app.work().await;
+    assert_eq!(app.database.column("SELECT title FROM bab.reminders").await, ["[redacted email]"]);
     let masked =
         json!({ "title": "[redacted email] b@acme.test", "updated_at": "2026-11-03 09:15:42" });
     assert_includes(&ana.search(json!({ "query": "acme" })).await["results"], &json!([masked]));

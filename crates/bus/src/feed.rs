@@ -9,7 +9,7 @@ use bab_domain::{PersonId, TenantId};
 use bab_store::{Store, events};
 use tokio::sync::{broadcast, mpsc};
 
-use crate::Listener;
+use crate::{Listener, patiently};
 
 const PAGE: usize = 128;
 /// All listeners share this buffer, so a slow one costs no memory. It lags instead.
@@ -87,7 +87,7 @@ async fn follow(
     {
         let read =
             async { events::after(&mut store.begin(tenant).await?, feed.position(), PAGE).await };
-        match read.await {
+        match patiently(read).await {
             Ok(page) => {
                 if page.len() == PAGE {
                     feed.wake();

@@ -20,6 +20,7 @@ use self::feed::Feed;
 pub use self::nats::Nats;
 
 const POLL_EVERY: Duration = Duration::from_secs(1);
+const READ_PATIENCE: Duration = Duration::from_secs(10);
 /// Announcements past this many are dropped, which only leaves them to the poll.
 const MOST_UNSENT: usize = 1024;
 
@@ -69,7 +70,7 @@ impl Bus {
         let polling = async {
             loop {
                 tokio::time::sleep(POLL_EVERY).await;
-                if let Err(error) = self.poll().await {
+                if let Err(error) = patiently(self.poll()).await {
                     tracing::warn!(%error, "checking the event log");
                 }
             }
@@ -126,4 +127,11 @@ impl Bus {
     fn feeds(&self) -> MutexGuard<'_, HashMap<TenantId, Arc<Feed>>> {
         self.feeds.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// A connection can go silent in a failover, and one read must not stop all later ones.
+async fn patiently<T>(read: impl Future<Output = bab_store::Result<T>>) -> bab_store::Result<T> {
+    let silent =
+        |elapsed: tokio::time::error::Elapsed| bab_store::Error::Unavailable(elapsed.into());
+    tokio::time::timeout(READ_PATIENCE, read).await.map_err(silent)?
 }

@@ -8,10 +8,13 @@ use async_nats::connection::State;
 use async_nats::{ConnectOptions, Event, ServerAddr};
 use bab_domain::TenantId;
 use futures_util::StreamExt;
+use percent_encoding::percent_decode_str;
 use tokio::sync::mpsc;
 
 const SUBJECT: &str = "bab.events.";
 const RECONNECT_AFTER: Duration = Duration::from_millis(500);
+/// In attempts, which is about a minute.
+const WARN_EVERY: usize = 120;
 
 /// The addresses of a NATS cluster.
 #[derive(Clone)]
@@ -39,13 +42,25 @@ impl Nats {
         mut unsent: mpsc::Receiver<TenantId>,
         heard: impl Fn(TenantId),
     ) -> Result<(), async_nats::Error> {
-        let options = ConnectOptions::new()
+        let login = self.0.iter().find_map(|server| Some((server.username()?, server.password())));
+        let decoded = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let options = match login {
+            Some((user, Some(password))) => {
+                ConnectOptions::with_user_and_password(decoded(user), decoded(password))
+            }
+            Some((token, None)) => ConnectOptions::with_token(decoded(token)),
+            None => ConnectOptions::new(),
+        };
+        let options = options
             .name("bab")
             .no_echo()
             .retry_on_initial_connect()
-            .reconnect_delay_callback(
-                |attempts| if attempts <= 1 { Duration::ZERO } else { RECONNECT_AFTER },
-            )
+            .reconnect_delay_callback(|attempts| {
+                if attempts % WARN_EVERY == 3 {
+                    tracing::warn!("cannot connect to NATS; check BAB_NATS_URL and its login");
+                }
+                if attempts <= 1 { Duration::ZERO } else { RECONNECT_AFTER }
+            })
             .event_callback(async |event| match event {
                 Event::Connected => tracing::info!("connected to NATS"),
                 Event::Disconnected => {

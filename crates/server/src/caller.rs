@@ -5,6 +5,7 @@ use axum::http::request::Parts;
 use axum::http::{Method, StatusCode, header};
 use bab_domain::audit::Deed;
 use bab_domain::person::{Channel, Via};
+use bab_domain::token::Scope;
 use bab_domain::{Actor, text};
 use serde_json::json;
 
@@ -34,10 +35,13 @@ pub async fn admit(app: &App, parts: &Parts, via: Via, path: &str) -> Result<Act
         return Err(unauthenticated("send a token as `Authorization: Bearer <token>`"));
     };
     let channel = Channel { via, address, path: Some(text::shorten(path, 200)) };
-    let Some(actor) = app.service.authenticate(token, channel).await? else {
+    let Some(mut actor) = app.service.authenticate(token, channel).await? else {
         app.limits.count_failure(address)?;
         return Err(unauthenticated("this token is unknown, expired or revoked"));
     };
+    if parts.method == Method::HEAD {
+        actor.scope = Scope::Read;
+    }
     app.limits.count_request(&actor)?;
     let details = json!({ "source": "token", "token": actor.token });
     let deed = Deed::new("request", method_name(&parts.method)).with(details);

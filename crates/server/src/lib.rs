@@ -8,7 +8,7 @@ mod listen;
 mod mcp;
 mod origin;
 mod rest;
-mod stream_slots;
+mod slots;
 mod wire;
 
 use std::num::NonZeroU32;
@@ -20,7 +20,8 @@ use axum::routing::any;
 use axum::{Router, middleware};
 use bab_service::Service;
 pub use rest::openapi;
-pub use stream_slots::StreamCaps;
+pub use slots::Caps;
+use slots::Slots;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
@@ -34,7 +35,8 @@ pub struct Config {
     pub client_address_header: Option<HeaderName>,
     pub max_body_bytes: usize,
     pub requests_per_minute: NonZeroU32,
-    pub stream_caps: StreamCaps,
+    pub stream_caps: Caps,
+    pub wait_caps: Caps,
     /// A client that reads nothing for this long, while an answer or events wait, is dropped.
     pub write_patience: Duration,
     /// The tenant to which hooks that send no token may link.
@@ -45,7 +47,8 @@ struct App {
     service: Arc<Service>,
     config: Config,
     limits: limits::Limits,
-    streams: stream_slots::StreamSlots,
+    streams: Slots,
+    waits: Slots,
 }
 
 type Shared = Arc<App>;
@@ -59,7 +62,11 @@ pub async fn serve(
 ) {
     let (limits, write_patience) =
         (limits::Limits::new(config.requests_per_minute), config.write_patience);
-    let app = App { service, config, limits, streams: stream_slots::StreamSlots::default() };
+    let (streams, waits) = (
+        Slots::new("event streams", config.stream_caps),
+        Slots::new("waiting calls", config.wait_caps),
+    );
+    let app = App { service, config, limits, streams, waits };
     listen::listen(listener, router(Arc::new(app)), write_patience, stopping).await;
 }
 

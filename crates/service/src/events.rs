@@ -66,10 +66,10 @@ impl Subscription {
     /// `None` once the reader has fallen too far behind, its credential has ended, the database is
     /// away or the replica is stopping. It can then resume. Cancelling it loses nothing.
     pub async fn next(&mut self) -> Option<Notice> {
+        // The database calls are boxed, or each idle stream would carry room for them.
         loop {
             if self.must_check_credential || self.has_expired() {
-                let mut tx = self.service.store.begin(self.actor.tenant.id).await.ok()?;
-                self.service.check_credential(&mut tx, &self.actor).await.ok()?;
+                Box::pin(self.check_credential()).await.ok()?;
                 self.must_check_credential = false;
             }
             let notice = match (self.backlog.pop_front(), &mut self.live) {
@@ -97,6 +97,16 @@ impl Subscription {
                 _ => return Some(notice),
             }
         }
+    }
+
+    /// The last event that it has dealt with, shown or not, if none is waiting to be shown.
+    pub fn settled_at(&self) -> Option<i64> {
+        self.backlog.is_empty().then_some(self.position)
+    }
+
+    async fn check_credential(&self) -> Result<()> {
+        let mut tx = self.service.store.begin(self.actor.tenant.id).await?;
+        self.service.check_credential(&mut tx, &self.actor).await
     }
 
     fn has_expired(&self) -> bool {

@@ -14,7 +14,8 @@ pub async fn save(tx: &mut Tx, item: &Feedback) -> Result<()> {
              status, duplicate_of, client_version, created_at, updated_at)
          VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
          ON CONFLICT (tenant_id, id) DO UPDATE
-         SET title = $7, body = $8, words = $9, status = $10, duplicate_of = $11, updated_at = $14",
+         SET title = $7, body = $8, words = $9, status = $10, duplicate_of = $11,
+             client_version = $12, updated_at = $14",
         tx.tenant.0,
         item.id,
         item.author.id.0,

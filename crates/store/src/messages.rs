@@ -134,15 +134,23 @@ pub async fn count_unread(tx: &mut Tx, person: PersonId, thread: Option<Uuid>) -
     Ok(count.fetch_one(tx.conn()).await?)
 }
 
-/// Says whether any was unread.
-pub async fn mark_read(tx: &mut Tx, thread: Uuid, person: PersonId, now: Time) -> Result<bool> {
+pub async fn mark_read(
+    tx: &mut Tx,
+    thread: Uuid,
+    person: PersonId,
+    ids: &[Uuid],
+    now: Time,
+) -> Result<()> {
     let update = sqlx::query!(
-        "UPDATE bab.message_recipients SET read_at = $4
-         WHERE tenant_id = $1 AND person_id = $3 AND thread_id = $2 AND read_at IS NULL",
+        "UPDATE bab.message_recipients SET read_at = $5
+         WHERE tenant_id = $1 AND thread_id = $2 AND person_id = $3 AND message_id = ANY($4)
+             AND read_at IS NULL",
         tx.tenant.0,
         thread,
         person.0,
+        ids,
         now
     );
-    Ok(update.execute(tx.conn()).await?.rows_affected() > 0)
+    update.execute(tx.conn()).await?;
+    Ok(())
 }

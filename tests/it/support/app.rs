@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use bab_domain::tenant::Settings;
 use bab_domain::{Clock, Role};
-use bab_server::{Config, StreamCaps};
+use bab_server::{Caps, Config};
 use bab_service::Service;
 use bab_service::import::Imported;
 use bab_service::operator::TokenRequest;
@@ -61,7 +61,8 @@ impl TestApp {
             client_address_header: None,
             max_body_bytes: 1 << 20,
             requests_per_minute: NonZeroU32::MAX,
-            stream_caps: StreamCaps { per_person: 20, per_tenant: 100, per_replica: 100 },
+            stream_caps: Caps { per_person: 20, per_tenant: 100, per_replica: 100 },
+            wait_caps: Caps { per_person: 20, per_tenant: 100, per_replica: 100 },
             write_patience: Duration::from_secs(30),
             hook_linking: Some("acme".into()),
         };

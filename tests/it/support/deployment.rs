@@ -33,7 +33,7 @@ impl Deployment {
         let database = postgres.database().await;
         let nats = start_nats(&nats_server).await;
         let bab = Bab::on(&database)
-            .with("BAB_NATS_URL", format!("nats://127.0.0.1:{}", nats_server.1))
+            .with("BAB_NATS_URL", format!("nats://bab:p%40ss@127.0.0.1:{}", nats_server.1))
             .with("BAB_RATE_LIMIT_PER_MINUTE", "1000000");
         bab.run(&["tenant", "create", "acme"]).await;
         let replicas = futures_util::future::join_all((0..3).map(|_| bab.serve())).await;
@@ -69,7 +69,12 @@ impl Deployment {
 }
 
 async fn start_nats((program, port): &(PathBuf, u16)) -> Child {
-    start(program, &["-a", "127.0.0.1", "-p", &port.to_string()], *port).await
+    start(
+        program,
+        &["--user", "bab", "--pass", "p@ss", "-a", "127.0.0.1", "-p", &port.to_string()],
+        *port,
+    )
+    .await
 }
 
 async fn start(program: &Path, arguments: &[&str], port: u16) -> Child {

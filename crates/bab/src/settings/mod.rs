@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use bab_domain::tenant::{self, names, switch};
-use bab_server::StreamCaps;
+use bab_server::Caps;
 use bab_service::Nats;
 use bab_store::Database;
 use chrono::TimeDelta;
@@ -121,6 +121,7 @@ fn storage(env: &mut Environment) -> Result<Storage> {
 }
 
 fn server(env: &mut Environment) -> Result<bab_server::Config> {
+    let (stream_caps, wait_caps) = caps(env)?;
     Ok(bab_server::Config {
         public_origin: env.optional(
             "BAB_PUBLIC_ORIGIN",
@@ -150,7 +151,8 @@ fn server(env: &mut Environment) -> Result<bab_server::Config> {
             "Requests that one person may send to one replica",
             number(NonZeroU32::MIN..=NonZeroU32::MAX),
         )?,
-        stream_caps: stream_caps(env)?,
+        stream_caps,
+        wait_caps,
         write_patience: Duration::from_secs(env.with_default(
             "BAB_SLOW_READER_SECONDS",
             "30",
@@ -165,18 +167,29 @@ fn server(env: &mut Environment) -> Result<bab_server::Config> {
     })
 }
 
-fn stream_caps(env: &mut Environment) -> Result<StreamCaps> {
+/// For event streams, and for calls that wait.
+fn caps(env: &mut Environment) -> Result<(Caps, Caps)> {
     let mut cap =
         |name, default, about| env.with_default(name, default, about, number(0..=1_000_000));
-    Ok(StreamCaps {
+    let streams = Caps {
         per_person: cap(
             "BAB_MAX_STREAMS_PER_PERSON",
             "20",
             "Event streams that one person may hold on one replica",
         )?,
-        per_tenant: cap("BAB_MAX_STREAMS_PER_TENANT", "10000", "The same for one tenant")?,
+        per_tenant: cap(
+            "BAB_MAX_STREAMS_PER_TENANT",
+            "10000",
+            "Event streams, and waiting calls, that one tenant may hold on one replica",
+        )?,
         per_replica: cap("BAB_MAX_STREAMS", "15000", "The same for all tenants together")?,
-    })
+    };
+    let per_person = cap(
+        "BAB_MAX_WAITS_PER_PERSON",
+        "200",
+        "Waiting calls that one person may hold on one replica",
+    )?;
+    Ok((streams, Caps { per_person, ..streams }))
 }
 
 fn api_tokens(env: &mut Environment) -> Result<Vec<BoundToken>> {

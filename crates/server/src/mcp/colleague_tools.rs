@@ -10,7 +10,7 @@ use super::handler::Conversation;
 use crate::error::Result;
 use crate::wire::arguments::{Call, PageArguments};
 use crate::wire::feedback::{
-    FeedbackFilter, FeedbackList, NewComment, NewFeedback, NewStatus, OneComment, OneFeedback,
+    FeedbackFilter, FeedbackList, NewFeedback, NewStatus, OneComment, OneFeedback,
 };
 use crate::wire::message::{self, Inbox, InboxArguments, NewMessage, Sent};
 use crate::wire::person::{Claim, Directory, LinkToken};
@@ -69,6 +69,7 @@ impl Conversation {
 
     pub async fn inbox(&self, arguments: InboxArguments) -> Result<String> {
         let (service, actor) = (&self.app.service, &self.actor);
+        let _slot = self.app.waits.take_to_wait(actor, arguments.wait)?;
         if let Some(thread) = text::non_blank(arguments.thread_id.as_deref()) {
             let opened =
                 service.open_thread(actor, thread, Paging::default(), arguments.wait).await?;
@@ -136,7 +137,7 @@ impl Conversation {
                 ))
             }
             FeedbackAction::Comment => {
-                let (id, NewComment { body }) = (call.id()?, read(arguments)?);
+                let (id, body) = (call.id()?, read::<NewFeedback>(arguments)?.body);
                 let comment = self.commit(|write| {
                     Box::pin(async move { write.comment_on_feedback(&id, body.as_deref()).await })
                 });

@@ -25,6 +25,8 @@ use crate::error::{self, ApiError, Result};
 use crate::wire::{self, Object};
 use crate::{Shared, caller, guard, origin};
 
+/// A call stays in memory for as long as it waits.
+const LARGEST_CALL_THAT_WAITS: usize = 65_536;
 const RATE_LIMITED: i32 = -32029;
 const INTERNAL_ERROR: i32 = -32603;
 
@@ -64,6 +66,10 @@ pub async fn handle(State(app): State<Shared>, request: Request) -> Result<Respo
     }
     let body = axum::body::to_bytes(body, usize::MAX).await.map_err(ApiError::internal)?;
     let envelope: Envelope = serde_json::from_slice(&body).unwrap_or_default();
+    if envelope.params.name == "bab_inbox" && body.len() > LARGEST_CALL_THAT_WAITS {
+        let message = format!("a call to bab_inbox is at most {LARGEST_CALL_THAT_WAITS} bytes");
+        return Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "body_too_large", message));
+    }
     let body = if envelope.method == "initialize" { complete_initialize(body) } else { body };
     match converse(app, parts, &envelope, body.into()).await {
         Err(error) if error.status == StatusCode::TOO_MANY_REQUESTS => {

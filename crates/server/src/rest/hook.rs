@@ -7,6 +7,7 @@ use axum::http::request::Parts;
 use bab_domain::agent_session;
 use bab_domain::person::Via;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -46,7 +47,10 @@ struct HookAnswer {
     responses((status = OK, body = HookAnswer)),
 )]
 async fn hook(State(app): State<Shared>, parts: Parts, body: Bytes) -> Json<HookAnswer> {
-    let event = serde_json::from_slice(&body).ok().filter(|event: &HookEvent| {
+    let event = serde_json::from_slice(&body)
+        .ok()
+        .and_then(|event| HookEvent::deserialize(Value::Object(event)).ok());
+    let event = event.filter(|event: &HookEvent| {
         event.link_only
             && agent_session::is_valid_id(&event.session_id)
             && event.hook_event_name.as_deref() != Some("PostCompact")

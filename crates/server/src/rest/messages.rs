@@ -48,6 +48,7 @@ async fn inbox(
     Caller(actor): Caller,
     Query(arguments): Query<InboxArguments>,
 ) -> Result<Json<Inbox>> {
+    let _slot = app.waits.take_to_wait(&actor, arguments.wait)?;
     let request = arguments.listing(true, (LONGEST_LIST, LONGEST_LIST));
     Ok(Json(app.service.inbox(&actor, &request).await?.into()))
 }
@@ -63,6 +64,7 @@ async fn open_thread(
     Id(id): Id,
     Query(arguments): Query<InboxArguments>,
 ) -> Result<Json<Conversation>> {
+    let _slot = app.waits.take_to_wait(&actor, arguments.wait)?;
     let conversation =
         app.service.open_thread(&actor, &id, arguments.paging(), arguments.wait).await?;
     Ok(Json(Conversation::new(conversation, &actor.person, app.service.now())))

@@ -24,7 +24,7 @@ pub struct NewFeedback {
     title: Option<String>,
     #[serde(deserialize_with = "lenient::text")]
     #[schema(required, nullable = false, max_length = 8000)]
-    body: Option<String>,
+    pub body: Option<String>,
     #[serde(deserialize_with = "lenient::text")]
     client_version: Option<String>,
     #[serde(deserialize_with = "lenient::only_true")]

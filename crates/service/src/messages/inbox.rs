@@ -73,7 +73,7 @@ impl Service {
         Ok(Inbox { threads, total, next_offset: Paging::next(limit, offset, total), read_threads })
     }
 
-    /// Marks the caller's messages in it read, unless their token can only read. Without an
+    /// Marks the messages that it shows read, unless the caller's token can only read. Without an
     /// offset, a thread that is too long for one page shows its end.
     pub async fn open_thread(
         &self,
@@ -95,14 +95,21 @@ impl Service {
         }
         drop(tx);
 
-        // Under the lock, no message can be marked read that the answer does not show.
         let mut write = self.write(actor).await?;
         let thread = write.lock_thread(id).await?;
-        if messages::mark_read(&mut write.tx, id, person, self.now()).await? {
-            write.deeds.push(Deed::new("thread", "read").on(id));
-            write.events.push(Event::thread_read(&thread));
+        let mut conversation = conversation(&mut write.tx, thread, paging).await?;
+        let (mut shown_unread, now) = (Vec::new(), self.now());
+        for message in &mut conversation.messages {
+            if message.to.id == person && message.read_at.is_none() {
+                message.read_at = Some(now);
+                shown_unread.push(message.id);
+            }
         }
-        let conversation = conversation(&mut write.tx, thread, paging).await?;
+        if !shown_unread.is_empty() {
+            messages::mark_read(&mut write.tx, id, person, &shown_unread, now).await?;
+            write.deeds.push(Deed::new("thread", "read").on(id));
+            write.events.push(Event::thread_read(&conversation.thread));
+        }
         write.commit().await?;
         Ok(conversation)
     }
@@ -121,6 +128,7 @@ impl Service {
         let deadline = Instant::now() + Duration::from_secs_f64(wait.min(LONGEST_WAIT));
         // Listening starts before the first look, so that no message falls between the two.
         let mut listener = self.bus.listen_as(tenant, person, events::newest(&mut tx).await?);
+        self.check_credential(&mut tx, actor).await?;
         while messages::count_unread(&mut tx, person, thread).await? == 0 {
             drop(tx);
             let heard = timeout_at(deadline, listener.recv()).await;

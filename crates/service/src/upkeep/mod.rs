@@ -101,7 +101,7 @@ impl Write<'_, System> {
     async fn batch(&mut self, job: Job, state: &mut Value, now: Time) -> Result<bool> {
         let tx = &mut self.tx;
         let deleted = match job {
-            Job::RedactAgain => return self.redact_again(state).await,
+            Job::RedactAgain => return self.redact_again(state, now).await,
             Job::ArchiveExpired => return self.archive_expired(now).await,
             Job::ArchiveIdle => return self.archive_idle(state, now).await,
             Job::PurgeDeleted => return self.purge_deleted(now).await,

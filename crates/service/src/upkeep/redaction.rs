@@ -1,9 +1,12 @@
-//! Applies the redaction rules to what is stored, once after each change to them.
+//! Applies the redaction rules to what is stored after each change to them.
 
+use bab_domain::Time;
+use bab_domain::memory::Memory;
 use bab_domain::redaction::{self, Redactor};
 use bab_store::memories::{self, sweep};
 use bab_store::stored_text::{TABLES, Table};
 use bab_store::{events, feedback};
+use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use uuid::Uuid;
@@ -12,6 +15,7 @@ use super::BATCH;
 use crate::write::System;
 use crate::{Result, Write};
 
+const REPEAT_AFTER: TimeDelta = TimeDelta::days(1);
 const MEMORIES: &str = "memories";
 const FEEDBACK: &str = "feedback";
 
@@ -24,10 +28,12 @@ struct Pass {
     /// `None` once the pass is complete.
     table: Option<String>,
     after: Value,
+    /// When to pass once more, for what old replicas wrote during a rolling change.
+    repeat_at: Option<Time>,
 }
 
 impl Write<'_, System> {
-    pub(super) async fn redact_again(&mut self, state: &mut Value) -> Result<bool> {
+    pub(super) async fn redact_again(&mut self, state: &mut Value, now: Time) -> Result<bool> {
         let redactor = self.actor.tenant.redactor_for_stored_text();
         let mut pass = Pass::deserialize(&*state).unwrap_or_default();
         // A newer release has been here, and its rules must not be taken for ours.
@@ -38,14 +44,17 @@ impl Write<'_, System> {
         if (pass.version, pass.masks_emails, &pass.kept_domains)
             != (redaction::VERSION, masks_emails, &kept_domains)
         {
-            let table = Some(MEMORIES.into());
+            let (table, repeat_at) = (Some(MEMORIES.into()), Some(now + REPEAT_AFTER));
             pass = Pass {
                 version: redaction::VERSION,
                 masks_emails,
                 kept_domains,
                 table,
                 after: Value::Null,
+                repeat_at,
             };
+        } else if pass.table.is_none() && pass.repeat_at.take_if(|at| *at <= now).is_some() {
+            pass.table = Some(MEMORIES.into());
         }
         let Some(name) = pass.table.as_deref() else { return Ok(false) };
 
@@ -73,7 +82,7 @@ impl Write<'_, System> {
         let walked = sweep::walk(&mut self.tx, after, self.service.now(), BATCH).await?;
         let ids: Vec<_> = walked.into_iter().map(|(id, _)| id).collect();
         let tenant = self.actor.tenant.clone();
-        let redacted = |memory: &bab_domain::memory::Memory| {
+        let redacted = |memory: &Memory| {
             let mut memory = memory.clone();
             memory.redact_again(redactor, &tenant);
             memory
@@ -99,9 +108,13 @@ impl Write<'_, System> {
     ) -> Result<Option<Uuid>> {
         let ids = feedback::walk(&mut self.tx, after, BATCH).await?;
         for mut item in feedback::lock(&mut self.tx, &ids).await? {
-            let redacted = (redactor.redact(&item.title), redactor.redact(&item.body));
-            if (&redacted.0, &redacted.1) != (&item.title, &item.body) {
-                (item.title, item.body) = redacted;
+            let before = item.clone();
+            for text in
+                [&mut item.title, &mut item.body].into_iter().chain(&mut item.client_version)
+            {
+                *text = redactor.redact(text);
+            }
+            if item != before {
                 feedback::save(&mut self.tx, &item).await?;
                 events::retitle(&mut self.tx, item.id, &item.title).await?;
             }

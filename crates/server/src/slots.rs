@@ -1,4 +1,4 @@
-//! Caps the event streams that are open on this replica.
+//! Caps the requests that stay open on this replica: event streams, and calls that wait.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -11,7 +11,7 @@ use crate::error::{ApiError, Result};
 const RETRY_AFTER: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Debug)]
-pub struct StreamCaps {
+pub struct Caps {
     pub per_person: usize,
     pub per_tenant: usize,
     pub per_replica: usize,
@@ -24,36 +24,50 @@ enum Holder {
     Replica,
 }
 
-#[derive(Clone, Default)]
-pub struct StreamSlots(Arc<Mutex<HashMap<Holder, usize>>>);
+#[derive(Clone)]
+pub struct Slots {
+    what: &'static str,
+    caps: Caps,
+    open: Arc<Mutex<HashMap<Holder, usize>>>,
+}
 
 /// Dropping it frees it.
 pub struct Slot {
-    slots: StreamSlots,
+    slots: Slots,
     holders: [Holder; 3],
 }
 
-impl StreamSlots {
-    pub fn take(&self, actor: &Actor, caps: StreamCaps) -> Result<Slot> {
+impl Slots {
+    pub fn new(what: &'static str, caps: Caps) -> Self {
+        Self { what, caps, open: Arc::default() }
+    }
+
+    /// A call that does not wait needs none.
+    pub fn take_to_wait(&self, actor: &Actor, seconds: Option<f64>) -> Result<Option<Slot>> {
+        seconds.filter(|seconds| *seconds > 0.0).map(|_| self.take(actor)).transpose()
+    }
+
+    pub fn take(&self, actor: &Actor) -> Result<Slot> {
+        let Self { what, caps, .. } = self;
         let holders =
             [Holder::Person(actor.person.id), Holder::Tenant(actor.tenant.id), Holder::Replica];
-        let mut open = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
         let [of_person, of_tenant, of_replica] =
             holders.map(|holder| open.get(&holder).copied().unwrap_or(0));
         if of_person >= caps.per_person {
             return Err(ApiError::rate_limited(
-                format!("you have {of_person} event streams open, which is the limit"),
+                format!("you have {of_person} {what} open, which is the limit"),
                 RETRY_AFTER,
             ));
         }
         if of_tenant >= caps.per_tenant {
             return Err(ApiError::rate_limited(
-                "your organisation has too many event streams open",
+                format!("your organisation has too many {what} open"),
                 RETRY_AFTER,
             ));
         }
         if of_replica >= caps.per_replica {
-            let error = ApiError::unavailable("this server has too many event streams open");
+            let error = ApiError::unavailable(&format!("this server has too many {what} open"));
             return Err(ApiError { retry_after: Some(RETRY_AFTER), ..error });
         }
         for holder in holders {
@@ -65,7 +79,7 @@ impl StreamSlots {
 
 impl Drop for Slot {
     fn drop(&mut self) {
-        let mut open = self.slots.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut open = self.slots.open.lock().unwrap_or_else(PoisonError::into_inner);
         for holder in self.holders {
             if let Some(left @ 1..) = open.remove(&holder).map(|count| count - 1) {
                 open.insert(holder, left);
