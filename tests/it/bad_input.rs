@@ -1,5 +1,7 @@
 use reqwest::Method;
 use serde_json::{Value, json};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpStream;
 
 use crate::support::{Reply, TestApp, surface};
 
@@ -127,4 +129,15 @@ async fn no_path_or_parameter_of_any_route_is_an_internal_error() {
     ana.get("/api/nothing").await.refused(404, "no such route");
     Reply::to(ana.request(Method::DELETE, "/api/learnings")).await.refused(405, "DELETE");
     assert_eq!(ana.get(&format!("/api/learnings?q={}", "word+".repeat(10_000))).await.status, 400);
+}
+
+#[tokio::test]
+async fn a_client_that_sends_a_huge_url_can_still_read_the_refusal() {
+    let app = TestApp::start().await;
+    let mut socket = TcpStream::connect(app.url.trim_start_matches("http://")).await.unwrap();
+    let request = format!("GET /api/learnings?q={} HTTP/1.1\r\n\r\n", "word+".repeat(2_000_000));
+    socket.write_all(request.as_bytes()).await.unwrap();
+    let mut answer = String::new();
+    socket.read_to_string(&mut answer).await.unwrap();
+    assert!(answer.starts_with("HTTP/1.1 431 Request Header Fields Too Large"), "{answer}");
 }

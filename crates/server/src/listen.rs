@@ -20,6 +20,7 @@ use tokio_util::task::TaskTracker;
 const HEADER_PATIENCE: Duration = Duration::from_secs(75);
 /// Within the 30 seconds that Kubernetes gives by default.
 const DRAIN_PATIENCE: Duration = Duration::from_secs(20);
+const LINGER: Duration = Duration::from_secs(2);
 /// The most that waits in memory for one client that does not read.
 const BUFFER: usize = 128 * 1024;
 
@@ -66,9 +67,21 @@ async fn converse(
     });
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEADER_PATIENCE).max_buf_size(BUFFER);
-    let mut connection = pin!(http.serve_connection(TokioIo::new(Box::pin(socket)), service));
-    if stopping.run_until_cancelled(connection.as_mut()).await.is_none() {
-        connection.as_mut().graceful_shutdown();
-        connection.await.ok();
+    let mut socket = pin!(socket);
+    let was_malformed = {
+        let mut connection = pin!(http.serve_connection(TokioIo::new(socket.as_mut()), service));
+        match stopping.run_until_cancelled(connection.as_mut()).await {
+            Some(outcome) => outcome.is_err_and(|error| error.is_parse()),
+            None => {
+                connection.as_mut().graceful_shutdown();
+                connection.await.is_err_and(|error| error.is_parse())
+            }
+        }
+    };
+    // Closing on a client that is still sending a huge URL would keep it from reading the refusal.
+    if was_malformed {
+        tokio::time::timeout(LINGER, tokio::io::copy(&mut socket, &mut tokio::io::sink()))
+            .await
+            .ok();
     }
 }
