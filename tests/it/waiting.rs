@@ -107,3 +107,23 @@ async fn waiting_calls_are_capped_in_number_and_size() {
     let padded = json!({ "name": "bab_inbox", "arguments": { "padding": "x".repeat(70_000) } });
     ana.rpc("tools/call", padded).await.refused(413, "bab_inbox");
 }
+
+#[tokio::test]
+async fn an_agent_that_hangs_up_stops_waiting_and_reads_nothing() {
+    let app = TestApp::start_with(|config| config.wait_caps.per_person = 1).await;
+    let [ana, ben] = app.members(["ana", "ben"]).await;
+    let thread = ana.write_to("ben", "Question").await;
+    let (waiter, arguments) = (ana.clone(), json!({ "threadId": thread, "wait": 50 }));
+    let waiting = tokio::spawn(async move { waiter.tool("bab_inbox", arguments).await });
+    until_waiting(&app, 1).await;
+
+    waiting.abort();
+    let slot_is_free = async || ana.get("/api/inbox?wait=0.001").await.status == 200;
+    let freed = eventually("its slot is free", slot_is_free);
+    tokio::time::timeout(std::time::Duration::from_secs(40), freed)
+        .await
+        .expect("before its wait is over");
+    ben.post("/api/messages", json!({ "threadId": thread, "body": "Answer" })).await.ok();
+
+    assert_eq!(ana.get("/api/me").await.ok()["counts"]["unreadMessages"], 1);
+}
