@@ -119,7 +119,10 @@ async fn a_maintainer_sets_the_status_and_a_duplicates_votes_move() {
         .await
         .refused(403, "only maintainers");
     set(&copy, json!({ "status": "all" })).await.refused(400, "status must be one of");
-    set(&copy, json!({ "status": "open" })).await.refused(409, "already open");
+    set(&copy, json!({ "status": "open", "note": "n".repeat(1001) }))
+        .await
+        .refused(409, "already open");
+    set(&copy, json!({ "status": "done", "note": "n".repeat(1001) })).await.refused(400, "1000");
     set(&copy, json!({ "status": "duplicate" })).await.refused(400, "needs duplicateOf");
     set(&copy, json!({ "status": "duplicate", "duplicateOf": copy })).await.refused(400, "itself");
     set(&copy, json!({ "status": "duplicate", "duplicateOf": "nonsense" }))

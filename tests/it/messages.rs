@@ -118,6 +118,12 @@ async fn a_wrong_message_gets_the_contracts_error() {
         (json!({ "to": "Okoro" }), 400, "ben.okoro@example.com"),
         (json!({ "threadId": "nonsense" }), 404, "does not exist"),
         (json!({ "threadId": thread, "to": "ben.okoro@example.com" }), 403, "not a participant"),
+        (json!({ "threadId": uuid::Uuid::nil(), "body": "b".repeat(8001) }), 404, "does not exist"),
+        (
+            json!({ "to": "nobody@example.com", "subject": "s".repeat(201) }),
+            400,
+            "unknown recipient",
+        ),
         (json!({ "request": [] }), 400, "request must be an object"),
         (request(json!({ "kind": "-Review" })), 400, "request.kind"),
         (request(json!({ "goal": 4 })), 400, "request.goal"),

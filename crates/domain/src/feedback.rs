@@ -127,6 +127,7 @@ impl Feedback {
         if status == self.status && status != Status::Duplicate {
             return Err(Refusal::Conflict(format!("this feedback is already {status}")));
         }
+        let note = note?;
         self.duplicate_of = match (status, duplicate_of.as_deref(), original) {
             (Status::Duplicate, None, _) => {
                 return Err(Refusal::invalid("status duplicate needs duplicateOf"));
@@ -172,7 +173,8 @@ impl Comment {
 #[derive(Clone, Debug)]
 pub struct StatusChange {
     status: Status,
-    note: Option<String>,
+    /// A refusal is held back until the item is known to exist and to change.
+    note: Result<Option<String>, Refusal>,
     pub duplicate_of: Option<String>,
 }
 
@@ -191,7 +193,7 @@ impl StatusChange {
         }
         Ok(Self {
             status: text::one_of("status", status.unwrap_or_default().trim())?,
-            note: NOTE.optional(note, &tenant.redactor)?,
+            note: NOTE.optional(note, &tenant.redactor),
             duplicate_of: text::non_blank(duplicate_of).map(String::from),
         })
     }

@@ -68,25 +68,25 @@ pub struct Draft {
     pub merges_repeats: bool,
 }
 
-/// A draft with its text checked and redacted.
+/// A draft with its text checked and redacted. Text that is too long is a refusal held back, since
+/// a wrong thread or recipient is reported first.
 #[derive(Clone, Debug)]
 pub struct Outgoing {
-    pub body: String,
+    pub body: Result<String, Refusal>,
     pub request: Option<Value>,
     pub destination: Destination,
 }
 
 #[derive(Clone, Debug)]
 pub enum Destination {
-    NewThread { to: String, subject: String },
+    NewThread { to: String, subject: Result<String, Refusal> },
     Reply { thread: Uuid, to: Option<String> },
 }
 
 impl Draft {
     pub fn check(&self, tenant: &Tenant) -> Result<Outgoing, Refusal> {
         let redactor = &tenant.redactor;
-        let body = BODY.required(self.body.as_deref(), redactor)?;
-        let request = self.request.as_ref().map(|raw| handoff::check(raw, redactor));
+        let body = text::non_blank(self.body.as_deref()).ok_or_else(|| text::missing(BODY.name))?;
         let to = text::non_blank(self.to.as_deref()).map(str::to_lowercase);
         let destination = match (text::non_blank(self.thread.as_deref()), to) {
             (None, None) => {
@@ -97,11 +97,14 @@ impl Draft {
             (Some(thread), to) => {
                 text::id("thread", thread).map(|thread| Destination::Reply { thread, to })
             }
-            (None, Some(to)) => SUBJECT
-                .clean(self.subject.as_deref().unwrap_or("(no subject)"), redactor)
-                .map(|subject| Destination::NewThread { to, subject }),
+            (None, Some(to)) => {
+                let subject =
+                    SUBJECT.clean(self.subject.as_deref().unwrap_or("(no subject)"), redactor);
+                Ok(Destination::NewThread { to, subject })
+            }
         };
-        Ok(Outgoing { body, request: request.transpose()?, destination: destination? })
+        let request = self.request.as_ref().map(|raw| handoff::check(raw, redactor)).transpose()?;
+        Ok(Outgoing { body: BODY.clean(body, redactor), request, destination: destination? })
     }
 }
 
@@ -110,7 +113,7 @@ impl Outgoing {
     pub fn repeats(&self, earlier: &Message, thread: &Thread, opened: bool, now: Time) -> bool {
         let goes_the_same_way = match &self.destination {
             Destination::NewThread { to, subject } => {
-                opened && *to == earlier.to.email && *subject == thread.subject
+                opened && *to == earlier.to.email && subject.as_ref() == Ok(&thread.subject)
             }
             Destination::Reply { thread, to } => {
                 !opened
@@ -120,7 +123,8 @@ impl Outgoing {
         };
         goes_the_same_way
             && now - earlier.created_at <= REPEAT_WINDOW
-            && (&self.body, &self.request) == (&earlier.body, &earlier.request)
+            && self.body.as_ref() == Ok(&earlier.body)
+            && self.request == earlier.request
     }
 }
 
@@ -138,6 +142,19 @@ impl Thread {
 
     pub fn member(&self, person: PersonId) -> Option<&Member> {
         self.members.iter().find(|member| member.person.id == person)
+    }
+
+    /// Returns what is left of the sender's lease.
+    pub fn spend_turn(&mut self, sender: PersonId, now: Time) -> Result<Lease, Refusal> {
+        let member = self.members.iter_mut().find(|member| member.person.id == sender);
+        let lease = member.and_then(|member| member.lease.as_mut());
+        let Some(lease) = lease.filter(|lease| lease.is_live(now) && lease.turns_left > 0) else {
+            return Err(Refusal::forbidden(
+                "you have no live lease with turns left in this thread; ask the user for more",
+            ));
+        };
+        lease.turns_left -= 1;
+        Ok(*lease)
     }
 
     /// Whom a reply goes to. `newest` is the thread's newest message.
@@ -180,13 +197,6 @@ impl Lease {
 
     pub fn is_live(&self, now: Time) -> bool {
         now < self.expires_at
-    }
-
-    pub fn spend(lease: Option<Self>, now: Time) -> Result<Self, Refusal> {
-        let usable = lease.filter(|lease| lease.is_live(now) && lease.turns_left > 0);
-        usable.map(|lease| Self { turns_left: lease.turns_left - 1, ..lease }).ok_or_else(|| {
-            Refusal::forbidden("you have no live lease with turns left in this thread; ask the user to approve more")
-        })
     }
 }
 

@@ -23,22 +23,35 @@ impl Write<'_> {
         {
             return Ok(earlier);
         }
-        let (thread, to) = match outgoing.destination {
-            Destination::NewThread { to, subject } => self.start_thread(&to, subject).await?,
+        let (from, now) = (Named::from(&self.actor.person), self.service.now());
+        let (to, body, thread) = match outgoing.destination {
+            Destination::NewThread { to, subject } => {
+                let (to, body) = (self.recipient(&to).await?, outgoing.body?);
+                let thread = Thread::new(subject?, from.clone(), to.clone(), now);
+                threads::insert(&mut self.tx, &thread).await?;
+                (to, body, thread)
+            }
             Destination::Reply { thread, to } => {
-                self.join_thread(thread, to.as_deref(), draft.uses_lease).await?
+                let mut thread = self.lock_thread(thread).await?;
+                let newest = messages::newest(&mut self.tx, &[thread.id], 1, 0).await?.pop();
+                let (to, body) =
+                    (thread.addressee(from.id, to.as_deref(), newest.as_ref())?, outgoing.body?);
+                if draft.uses_lease {
+                    self.spend_turn(&mut thread).await?;
+                }
+                (to, body, thread)
             }
         };
         let message = Message {
             id: Uuid::new_v4(),
             thread: thread.id,
-            from: Named::from(&self.actor.person),
+            from,
             to,
             kind: "human".into(),
-            body: outgoing.body,
+            body,
             request: outgoing.request,
             read_at: None,
-            created_at: self.service.now(),
+            created_at: now,
         };
         messages::insert(&mut self.tx, &message).await?;
         self.deeds.push(Deed::new("message", "send").on(message.id));
@@ -64,8 +77,9 @@ impl Write<'_> {
 
     async fn repeated_by(&mut self, outgoing: &Outgoing) -> Result<Option<Sent>> {
         let (tx, sender) = (&mut self.tx, self.actor.person.id);
+        let Ok(body) = &outgoing.body else { return Ok(None) };
         messages::lock_sending(tx, sender).await?;
-        let Some(previous) = messages::previous_with_body(tx, sender, &outgoing.body).await? else {
+        let Some(previous) = messages::previous_with_body(tx, sender, body).await? else {
             return Ok(None);
         };
         let thread = threads::load(tx, &[previous.thread], sender).await?.pop();
@@ -77,37 +91,18 @@ impl Write<'_> {
         }))
     }
 
-    async fn start_thread(&mut self, to: &str, subject: String) -> Result<(Thread, Named)> {
-        let Some(recipient) = people::find(&mut self.tx, to).await? else {
-            let everyone = people::list(&mut self.tx, Role::Member, None, i64::MAX, 0).await?;
-            return Err(message::unknown_recipient(
-                to,
-                &Vec::from_iter(everyone.iter().map(Named::from)),
-            )
-            .into());
-        };
-        let (from, to) = (Named::from(&self.actor.person), Named::from(&recipient));
-        let thread = Thread::new(subject, from, to.clone(), self.service.now());
-        threads::insert(&mut self.tx, &thread).await?;
-        Ok((thread, to))
+    async fn recipient(&mut self, email: &str) -> Result<Named> {
+        if let Some(person) = people::find(&mut self.tx, email).await? {
+            return Ok(Named::from(&person));
+        }
+        let everyone = people::list(&mut self.tx, Role::Member, None, i64::MAX, 0).await?;
+        let everyone: Vec<_> = everyone.iter().map(Named::from).collect();
+        Err(message::unknown_recipient(email, &everyone).into())
     }
 
-    async fn join_thread(
-        &mut self,
-        id: Uuid,
-        to: Option<&str>,
-        uses_lease: bool,
-    ) -> Result<(Thread, Named)> {
-        let (mut thread, sender) = (self.lock_thread(id).await?, self.actor.person.id);
-        let newest = messages::newest(&mut self.tx, &[id], 1, 0).await?.pop();
-        let to = thread.addressee(sender, to, newest.as_ref())?;
-        if uses_lease
-            && let Some(member) =
-                thread.members.iter_mut().find(|member| member.person.id == sender)
-        {
-            let lease = *member.lease.insert(Lease::spend(member.lease, self.service.now())?);
-            threads::set_lease(&mut self.tx, id, sender, lease).await?;
-        }
-        Ok((thread, to))
+    async fn spend_turn(&mut self, thread: &mut Thread) -> Result<()> {
+        let sender = self.actor.person.id;
+        let lease = thread.spend_turn(sender, self.service.now())?;
+        Ok(threads::set_lease(&mut self.tx, thread.id, sender, lease).await?)
     }
 }
