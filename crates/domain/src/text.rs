@@ -58,7 +58,12 @@ impl Field {
     }
 }
 
-pub fn missing(field: &str) -> Refusal {
+/// The trimmed text, for an argument that needs no redaction or length limit of its own.
+pub fn present<'a>(field: &str, raw: Option<&'a str>) -> Result<&'a str, Refusal> {
+    non_blank(raw).ok_or_else(|| missing(field))
+}
+
+fn missing(field: &str) -> Refusal {
     Refusal::Invalid(format!("{field} is required and must not be blank"))
 }
 

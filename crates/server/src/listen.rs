@@ -68,18 +68,18 @@ async fn converse(
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEADER_PATIENCE).max_buf_size(BUFFER);
     let mut socket = pin!(socket);
-    let was_malformed = {
+    let outcome = {
         let mut connection = pin!(http.serve_connection(TokioIo::new(socket.as_mut()), service));
         match stopping.run_until_cancelled(connection.as_mut()).await {
-            Some(outcome) => outcome.is_err_and(|error| error.is_parse()),
+            Some(outcome) => outcome,
             None => {
                 connection.as_mut().graceful_shutdown();
-                connection.await.is_err_and(|error| error.is_parse())
+                connection.await
             }
         }
     };
     // Closing on a client that is still sending a huge URL would keep it from reading the refusal.
-    if was_malformed {
+    if outcome.is_err_and(|error| error.is_parse()) {
         tokio::time::timeout(LINGER, tokio::io::copy(&mut socket, &mut tokio::io::sink()))
             .await
             .ok();

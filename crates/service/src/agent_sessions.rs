@@ -26,8 +26,7 @@ impl Service {
 
 impl Write<'_> {
     pub async fn link_session(&mut self, token: Option<&str>) -> Result<()> {
-        let (token, now) =
-            (text::non_blank(token).ok_or_else(|| text::missing("token"))?, self.service.now());
+        let (token, now) = (text::present("token", token)?, self.service.now());
         let found = agent_sessions::lock_by_link(&mut self.tx, token, now).await?;
         let mut session = found.ok_or_else(agent_session::unknown_link)?;
         session.redeem(self.actor, now)?;

@@ -86,7 +86,7 @@ pub enum Destination {
 impl Draft {
     pub fn check(&self, tenant: &Tenant) -> Result<Outgoing, Refusal> {
         let redactor = &tenant.redactor;
-        let body = text::non_blank(self.body.as_deref()).ok_or_else(|| text::missing(BODY.name))?;
+        let body = text::present(BODY.name, self.body.as_deref())?;
         let to = text::non_blank(self.to.as_deref()).map(str::to_lowercase);
         let destination = match (text::non_blank(self.thread.as_deref()), to) {
             (None, None) => {

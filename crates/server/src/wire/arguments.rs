@@ -222,12 +222,11 @@ impl Call {
     }
 
     pub fn id(&self) -> Result<String, Refusal> {
-        text::non_blank(self.id.as_deref()).map(String::from).ok_or_else(|| text::missing("id"))
+        text::present("id", self.id.as_deref()).map(String::from)
     }
 
     pub fn learning_id(&self) -> Result<String, Refusal> {
-        let id = text::non_blank(self.learning_id.as_deref());
-        id.map(String::from).ok_or_else(|| text::missing("learningId"))
+        text::present("learningId", self.learning_id.as_deref()).map(String::from)
     }
 }
 

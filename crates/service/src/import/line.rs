@@ -83,8 +83,7 @@ impl Line {
         if created_at > now + TimeDelta::days(1) {
             return Err(Refusal::invalid("created_at is in the future"));
         }
-        let email =
-            text::non_blank(self.author.as_deref()).ok_or_else(|| text::missing("author"))?;
+        let email = text::present("author", self.author.as_deref())?;
         let author = Person {
             id: PersonId(0),
             email: person::email("author", email)?,

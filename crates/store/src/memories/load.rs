@@ -15,6 +15,9 @@ pub async fn load(tx: &mut Tx, ids: &[Uuid]) -> Result<Vec<Memory>> {
 
 /// Like [`load`], and holds them against other writers until the transaction ends.
 pub async fn lock(tx: &mut Tx, ids: &[Uuid]) -> Result<Vec<Memory>> {
+    if ids.is_empty() {
+        return Ok(Vec::new());
+    }
     lock_rows(tx, ids).await?;
     load(tx, ids).await
 }
