@@ -44,8 +44,20 @@ pub enum Stage {
 }
 
 /// What happened to a task, as events and the audit log name it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    Deserialize,
+    Serialize
+)]
 #[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "lowercase")]
 pub enum TaskChange {
     Created,
     Assigned,

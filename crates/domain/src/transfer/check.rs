@@ -3,8 +3,6 @@
 //! It was stored once, perhaps under other labels, prefixes and limits, so the rules for a new
 //! write do not apply. It is redacted, and refused only for what would break its readers.
 
-use crate::agent;
-use crate::memory::experience::{MAX_OUTCOMES, MAX_WORDINGS};
 use std::collections::HashSet;
 
 use chrono::{Datelike, NaiveDate};
@@ -12,7 +10,9 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use super::{Record, record};
+use crate::agent;
 use crate::audit::AuditEntity;
+use crate::memory::experience::{MAX_OUTCOMES, MAX_WORDINGS};
 use crate::project;
 use crate::redaction::Redactor;
 use crate::searchable::SearchableKind;
@@ -37,6 +37,9 @@ impl Record {
                 check_lists(&[&task.acceptance, &task.links])?;
                 check_project(task.project.as_deref())?;
                 task.for_agent = agent::kind("for_agent", task.for_agent.as_deref())?;
+                for step in &mut task.history {
+                    step.agent = agent::kind("agent", step.agent.as_deref())?;
+                }
             }
             Self::JournalEntry(entry) => {
                 check_lists(&[&entry.next_steps, &entry.files, &entry.links])?;
@@ -111,6 +114,11 @@ impl Record {
                 .iter_mut()
                 .chain(&mut task.holder)
                 .chain(&mut task.former_holders)
+                .chain(
+                    task.history
+                        .iter_mut()
+                        .flat_map(|step| step.by.iter_mut().chain(&mut step.holder)),
+                )
                 .chain([&mut task.creator])
                 .collect(),
             Self::TaskDependency(_) => Vec::new(),

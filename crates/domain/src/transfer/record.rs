@@ -167,8 +167,24 @@ pub struct Task {
     pub lease_seconds: Option<i32>,
     pub lease_ends_at: Option<Time>,
     pub former_holders: Vec<String>,
+    /// Its steps, oldest first. Exports have them since version 2.
+    #[serde(default)]
+    pub history: Vec<TaskStep>,
     pub created_at: Time,
     pub updated_at: Time,
+}
+
+/// A step in a task's history.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct TaskStep {
+    pub change: task::TaskChange,
+    /// Who acted. Nobody does when a lease lapses.
+    pub by: Option<String>,
+    /// The person and the kind of agent whose claim the step began or ended.
+    pub holder: Option<String>,
+    pub agent: Option<String>,
+    pub at: Time,
 }
 
 /// That one task waits for another.

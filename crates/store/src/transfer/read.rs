@@ -67,8 +67,12 @@ fn select(kind: Kind) -> &'static str {
             "SELECT id, title, goal, acceptance, links, project, status, result, bab.address_of(creator_id) AS creator,
                  bab.address_of(assignee_id) AS assignee, bab.address_of(holder_id) AS holder, agent, lease_seconds,
                  lease_ends_at, ARRAY(SELECT bab.address_of(unnest(former_holders))) AS former_holders, created_at, updated_at,
-                 CASE WHEN for_group > 0 THEN bab.visibility_of(for_group) END AS for_group, for_agent
-             FROM bab.tasks WHERE tenant_id = $1 ORDER BY position"
+                 CASE WHEN for_group > 0 THEN bab.visibility_of(for_group) END AS for_group, for_agent, ARRAY(
+                     SELECT json_build_object('change', change, 'by', bab.address_of(h.person_id),
+                         'holder', bab.address_of(h.holder_id), 'agent', h.agent, 'at', h.at)
+                     FROM bab.task_history h WHERE h.tenant_id = $1 AND task_id = t.id ORDER BY h.position
+                 ) AS history
+             FROM bab.tasks t WHERE tenant_id = $1 ORDER BY position"
         }
         Kind::TaskDependency => {
             "SELECT task_id AS task, depends_on FROM bab.task_dependencies WHERE tenant_id = $1 ORDER BY 1, 2"

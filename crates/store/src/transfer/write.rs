@@ -79,7 +79,14 @@ const TASKS: &str = "
             status text, result text, creator text, assignee text, holder text, agent text, lease_seconds int,
             lease_ends_at timestamptz, former_holders text[], created_at timestamptz, updated_at timestamptz,
             for_group text, for_agent text)
-        ON CONFLICT DO NOTHING RETURNING 1
+        ON CONFLICT DO NOTHING RETURNING id
+    ), history AS (
+        INSERT INTO bab.task_history (tenant_id, task_id, change, person_id, holder_id, agent, at)
+        SELECT $1, id, change, bab.person_at(by), bab.person_at(holder), agent, at
+        FROM jsonb_to_recordset($2) r (id uuid, history jsonb) JOIN added USING (id),
+            ROWS FROM (jsonb_to_recordset(history) AS (change text, by text, holder text, agent text, at timestamptz))
+                WITH ORDINALITY step (change, by, holder, agent, at, nth)
+        ORDER BY id, nth
     )
     SELECT count(*) FROM added";
 
