@@ -70,10 +70,25 @@ impl Refusal {
         Self::Conflict(message.into())
     }
 
-    /// Refuses a form whose page showed the item in another status than it has now.
-    pub fn status_changed(noun: &str, status: impl std::fmt::Display) -> Self {
+    /// A colleague saved `what` after this change was merged with the stored one, and before it was
+    /// stored.
+    pub fn saved_at_the_same_moment(what: &str) -> Self {
         Self::Conflict(format!(
-            "this {noun} has become {status} since you opened the page, so nothing was changed"
+            "a colleague saved {what} at the same moment, so nothing is saved yet. Save again to merge both changes"
         ))
+    }
+
+    /// Refuses a change that was asked for on a page which showed the item in another status.
+    pub fn if_status_changed<S: PartialEq + std::fmt::Display>(
+        noun: &str,
+        seen: Option<S>,
+        status: S,
+    ) -> Result<(), Self> {
+        if seen.is_none_or(|seen| seen == status) {
+            return Ok(());
+        }
+        Err(Self::Conflict(format!(
+            "this {noun} has become {status} since you opened the page, so nothing was changed"
+        )))
     }
 }

@@ -141,13 +141,14 @@ impl Write<'_> {
     }
 
     /// Changes an item's status, and records that as a comment. A duplicate's votes move to the
-    /// original.
+    /// original. The change is refused if the caller has `seen` the item in another status.
     pub async fn set_feedback_status(
         &mut self,
         id: &str,
         status: Option<&str>,
         note: Option<&str>,
         duplicate_of: Option<&str>,
+        seen: Option<FeedbackStatus>,
     ) -> Result<Feedback> {
         let Actor { person, tenant, .. } = self.actor;
         let change = StatusChange::new(status, note, duplicate_of, person, tenant)?;
@@ -159,6 +160,7 @@ impl Write<'_> {
         let find = |id| locked.iter().find(|item| Some(item.id) == id);
         let mut item = find(Some(id)).cloned().ok_or_else(|| Refusal::unknown("feedback", id))?;
 
+        Refusal::if_status_changed("feedback", seen, item.status)?;
         let record = item.set_status(change, find(original_id), person, self.service.now())?;
         if let Some(original) = find(item.duplicate_of) {
             feedback::move_votes(&mut self.tx, id, original).await?;

@@ -57,6 +57,11 @@ pub async fn find_anywhere(tx: &mut Tx, id: Uuid) -> Result<Option<(Integration,
     Ok(list(tx, Some(id)).await?.pop())
 }
 
+/// Lets one change to the tenant's integrations run at a time.
+pub async fn lock(tx: &mut Tx) -> Result<()> {
+    tx.lock("bab integrations", tx.tenant.0).await
+}
+
 /// Sets the repositories or channels from which an integration accepts deliveries.
 pub async fn set_allowed(tx: &mut Tx, id: Uuid, sources: &[String]) -> Result<()> {
     let update = sqlx::query!(

@@ -75,6 +75,11 @@ pub async fn current(tx: &mut Tx) -> Result<TenantRecord> {
     })
 }
 
+/// Lets one change to the tenant's settings run at a time.
+pub async fn lock_settings(tx: &mut Tx) -> Result<()> {
+    tx.lock("bab settings", tx.tenant.0).await
+}
+
 /// Merges an object into the settings. A null removes that setting.
 pub async fn change_settings(tx: &mut Tx, changes: &Value) -> Result<()> {
     sqlx::query!(

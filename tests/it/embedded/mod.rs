@@ -169,4 +169,8 @@ async fn a_misspelt_setting_gets_a_warning_with_the_nearest_name_and_without_its
         log.contains("BAB_DATABSE_URL is no setting") && log.contains("is BAB_DATABASE_URL"),
         "{log}"
     );
+
+    let unlike = Bab::bare().with("BAB_LOG", "warn").with("BAB_XYZZY", "1");
+    let log = String::from_utf8(unlike.piping(&["settings"], "").await.stderr).unwrap();
+    assert!(log.contains("BAB_XYZZY is no setting") && !log.contains("nearest"), "{log}");
 }

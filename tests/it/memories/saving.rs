@@ -60,6 +60,21 @@ async fn optional_fields_are_normalised() {
 }
 
 #[tokio::test]
+async fn a_save_says_when_it_drops_tags_or_has_already_expired() {
+    let app = TestApp::start().await;
+    let ana = app.member("ana").await;
+    let tags = Vec::from_iter(1..=11);
+    let odd = ana.learn(json!({ "title": "Odd", "tags": tags, "expiresAt": "2001-01-01" })).await;
+    assert_eq!(
+        odd.ok()["message"],
+        "Only the first 10 of its 11 tags were kept. Its expiresAt, 2001-01-01, has passed, so it \
+         will be archived and never recalled."
+    );
+    let plain = json!({ "title": "Plain", "tags": tags[..10], "expiresAt": "2999-01-01" });
+    assert_eq!(ana.learn(plain).await.ok().get("message"), None);
+}
+
+#[tokio::test]
 async fn a_wrong_field_is_refused_by_name() {
     let ana = TestApp::start().await.member("ana").await;
     let page = |url, version| json!({ "source": "confluence", "source_url": url, "source_version": version });

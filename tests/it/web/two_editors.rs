@@ -72,10 +72,12 @@ async fn a_second_correction_builds_on_the_first() {
     correct(STEPS.replace("Drain", "Empty"))
         .await
         .shows(409, "Cordon and drain the node. Yours Empty the node.");
-    let saved = correct(STEPS.replace("Uncordon", "Test and uncordon")).await;
+    let saved =
+        correct(STEPS.replace("Uncordon", "Test and uncordon") + " DB_PASSWORD=xyzzy").await;
     browser
         .get(saved.header("location"))
         .await
+        .shows(200, "what a colleague changed meanwhile. What looked like a secret")
         .shows(200, "Cordon and drain the node. Upgrade it. Test and uncordon it.");
     assert_eq!(ana.fetch(&first).await["learning"]["status"], "archived");
 }
@@ -92,6 +94,25 @@ async fn a_stale_settings_form_saves_only_what_its_admin_changed() {
     assert_eq!([&fields["org-name"], &fields["labels"]], ["Acme", "cobol"]);
     let conflict = browser.fill_in(&stale, "/admin/settings", &[("org-name", "Apex")]).await;
     conflict.shows(409, "Organisation name Theirs, as it is saved Acme Yours Apex");
+}
+
+#[tokio::test]
+async fn of_two_admins_who_save_one_setting_at_the_same_moment_one_is_told() {
+    let app = TestApp::start().await;
+    let root = app.admin("root").await;
+    let admins = [app.browser(&root).await, app.browser(&app.admin("ana").await).await];
+    let path = "/admin/settings";
+    for round in 0..5 {
+        let pages = [admins[0].get(path).await, admins[1].get(path).await];
+        let names = [format!("Acme {round}"), format!("Apex {round}")];
+        let save = async |nth: usize| {
+            admins[nth].fill_in(&pages[nth], path, &[("org-name", &names[nth])]).await.status
+        };
+        let statuses = <[_; 2]>::from(tokio::join!(save(0), save(1)));
+        let winner = usize::from(statuses[1] == 303);
+        assert_eq!([statuses[winner], statuses[1 - winner]], [303, 409]);
+        assert_eq!(admins[0].get(path).await.fields(path)["org-name"], names[winner]);
+    }
 }
 
 #[tokio::test]
@@ -161,6 +182,11 @@ async fn a_stale_list_of_sources_does_not_bring_back_one_that_was_removed() {
     );
     let refused = browser.fill_in(&stale, &path, &[("allowed", "acme")]).await;
     assert_eq!(refused.shows(400, "can never match").fields(&path)["allowed"], "acme");
+
+    let add = async |name: &str| browser.fill_in(&stale, &path, &[("allowed", name)]).await;
+    tokio::join!(add("acme/one"), add("acme/two"));
+    let allowed = &browser.get("/admin/integrations").await.fields(&path)["allowed"];
+    assert!(allowed.contains("acme/one") && allowed.contains("acme/two"), "{allowed}");
 }
 
 #[tokio::test]

@@ -6,7 +6,7 @@ use super::{Confidence, Content, Memory, MemoryKind, SourceInput};
 use crate::failure::printed;
 use crate::project::{self, Project};
 use crate::text;
-use crate::validate::{self, Field};
+use crate::validate::{self, Field, MAX_TAGS};
 use crate::visibility::VisibilityInput;
 use crate::{Actor, Refusal, Tenant, Visibility};
 
@@ -190,6 +190,18 @@ impl MemoryDraft {
             ));
         }
         Ok(given.or(old).unwrap_or(MemoryKind::Learning))
+    }
+
+    /// Says what a saver may not expect of `content`, which this draft became. BAB's clients send such
+    /// drafts, so they are not refused.
+    pub fn cautions(&self, content: &Content, today: NaiveDate) -> Vec<String> {
+        let tags = self.tags.iter().flatten().filter(|tag| !tag.trim().is_empty()).count();
+        let cut = (tags > MAX_TAGS)
+            .then(|| format!("Only the first {MAX_TAGS} of its {tags} tags were kept."));
+        let expired = content.expires_on.filter(|day| *day < today).map(|day| {
+            format!("Its expiresAt, {day}, has passed, so it will be archived and never recalled.")
+        });
+        cut.into_iter().chain(expired).collect()
     }
 
     fn expiry(&self) -> Result<Option<NaiveDate>, Refusal> {

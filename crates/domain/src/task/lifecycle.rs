@@ -39,6 +39,8 @@ pub struct TransitionInput {
     pub agent: Option<String>,
     /// The result of a completed task, or the reason why it failed or was cancelled.
     pub result: Option<String>,
+    /// The status that a person's page showed. The step is refused if the task has another by now.
+    pub seen_status: Option<TaskStatus>,
 }
 
 impl TransitionInput {

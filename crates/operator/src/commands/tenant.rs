@@ -72,9 +72,10 @@ impl Command {
                 } else if !service.create_tenant_if_missing(&slug, admin.as_deref()).await? {
                     return print(&format!("The tenant {slug} exists.\n"));
                 }
+                let email = admin.as_deref().unwrap_or("you@example.com");
                 print(&format!(
                     "Created the tenant {slug}. For its first token:\n  \
-                     bab token create --tenant {slug} --email you@example.com --role admin\n"
+                     bab token create --tenant {slug} --email {email} --role admin\n"
                 ))
             }
             Self::Delete { slug, yes } => delete(service, &slug, yes).await,

@@ -113,6 +113,7 @@ async fn set_feedback_status(Id(id): Id, change: WriteRequest) -> Result<Respons
                     status.as_deref(),
                     note.as_deref(),
                     duplicate_of.as_deref(),
+                    None,
                 );
                 Ok(OneFeedback::new(item.await?))
             })

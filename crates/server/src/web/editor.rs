@@ -91,7 +91,7 @@ async fn save(viewer: Viewer, mut form: Fields) -> Result<Response> {
         && let Ok(versions) = viewer.read().correctable(form.get("supersedes")).await
     {
         let status = versions[1].status;
-        let seen = form.was_shown("memory", status);
+        let seen = Refusal::if_status_changed("memory", form.seen_status(), status);
         form.set("seen", &status.to_string());
         if let Err(refusal) = seen {
             return viewer.show_form_again(refusal, |frame| show(frame, form, Vec::new())).await;

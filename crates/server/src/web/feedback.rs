@@ -111,14 +111,11 @@ async fn comment(Id(id): Id, viewer: Viewer, form: Fields) -> Result<Response> {
 async fn set_status(Id(id): Id, viewer: Viewer, form: Fields) -> Result<Response> {
     let id = id.as_str();
     let [status, note] = ["status", "note"].map(|name| Some(form.get(name)));
-    let (current, _) = viewer.read().fetch_feedback(id, Paging::default()).await?;
-    if let Err(refusal) = form.was_shown("feedback", current.status) {
-        return back_to_item(&viewer, id, &form, Err(refusal.into())).await;
-    }
+    let seen = form.seen_status();
     // The original's link serves as well as its id.
     let original = form.get("duplicateOf").rsplit('/').next();
     let outcome = viewer
-        .commit(|write| Box::pin(write.set_feedback_status(id, status, note, original)))
+        .commit(|write| Box::pin(write.set_feedback_status(id, status, note, original, seen)))
         .await;
     back_to_item(&viewer, id, &form, outcome.map(|item| item.id)).await
 }

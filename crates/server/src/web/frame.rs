@@ -44,6 +44,7 @@ pub enum Confirmation {
     Saved,
     Merged,
     Masked,
+    MergedAndMasked,
     Recorded,
     Posted,
     Revoked,
@@ -63,12 +64,25 @@ impl Confirmation {
         Redirect::to(&(query.after(path) + fragment)).into_response()
     }
 
+    /// Redirects to `page` with a notice that a part of the text was masked. If `page` had the notice
+    /// of a merge, that is kept too.
+    pub fn redirect_as_masked(page: &str) -> Response {
+        let query = page.split('#').next().and_then(|page| Some(page.split_once('?')?.1));
+        match Fields::of_query(query).get("done").parse() {
+            Ok(Self::Merged) => Self::MergedAndMasked.redirect_to(page),
+            _ => Self::Masked.redirect_to(page),
+        }
+    }
+
     fn notice(self) -> &'static str {
         match self {
             Self::Saved => "Saved.",
             Self::Merged => "Saved, together with what a colleague changed meanwhile.",
             Self::Masked => {
                 "Saved. What looked like a secret or personal data now reads [redacted]."
+            }
+            Self::MergedAndMasked => {
+                "Saved, together with what a colleague changed meanwhile. What looked like a secret or personal data now reads [redacted]."
             }
             Self::Recorded => "Recorded.",
             Self::Posted => "Posted. Thank you.",

@@ -62,16 +62,8 @@ async fn add(viewer: Viewer, form: Fields) -> Result<Response> {
 
 async fn change(Id(id): Id, viewer: Viewer, form: Fields) -> Result<Response> {
     let id = id.as_str();
-    // Only what this admin added and removed is applied, so a page that has long been open undoes nothing.
-    let all = viewer.read().integrations().await?;
-    let stored = all.into_iter().find(|(integration, _)| id.parse() == Ok(integration.id));
-    let stored = stored.map(|(integration, _)| integration.allowed).unwrap_or_default();
-    let shown = if form.has("shown") { form.list("shown") } else { stored.clone() };
-    let typed = form.list("allowed");
-    let kept = stored.iter().filter(|name| typed.contains(name) || !shown.contains(name));
-    let added = typed.iter().filter(|name| !shown.contains(name) && !stored.contains(name));
-    let allowed = &Vec::from_iter(kept.chain(added).cloned());
-    match viewer.commit(|write| Box::pin(write.allow_sources(id, allowed))).await {
+    let [shown, typed] = &["shown", "allowed"].map(|name| form.list(name));
+    match viewer.commit(|write| Box::pin(write.edit_sources(id, shown, typed))).await {
         Ok(_) => Ok(Confirmation::Saved.redirect_to(PATH)),
         Err(error) => {
             let row = Fields::from_iter([(id, form.get("allowed"))]);

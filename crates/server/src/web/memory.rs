@@ -94,7 +94,7 @@ async fn react(Id(id): Id, viewer: Viewer, form: Fields) -> Result<Response> {
     let action: MemoryAction = validate::one_of("action", form.get("action"))?;
     let input = ReactionInput {
         note: Some(form.get("note")),
-        seen_status: form.get("seen").parse().ok(),
+        seen_status: form.seen_status(),
         ..ReactionInput::default()
     };
     match viewer.commit(|write| Box::pin(write.react(id, action, input))).await {

@@ -1,6 +1,6 @@
 //! Merges what a person changed in a form with what a colleague saved in the meantime.
 
-use std::fmt::Display;
+use std::str::FromStr;
 
 use axum::response::Response;
 use bab_domain::Refusal;
@@ -78,12 +78,9 @@ impl Fields {
         self.has(ORIGINAL).then(|| Self::of_query(Some(self.get(ORIGINAL))))
     }
 
-    /// Refuses a form whose field `seen` says that its page showed the item in another status.
-    pub fn was_shown(&self, noun: &str, status: impl Display) -> Result<(), Refusal> {
-        if !self.has("seen") || self.get("seen") == status.to_string() {
-            return Ok(());
-        }
-        Err(Refusal::status_changed(noun, status))
+    /// Returns the status in which this form's page showed its item, if the form carries it.
+    pub fn seen_status<S: FromStr>(&self) -> Option<S> {
+        self.get("seen").parse().ok()
     }
 
     /// Makes the form carry these fields of `stored` as the values that it was opened with.

@@ -24,13 +24,13 @@ pub fn routes() -> Router<Shared> {
 
 #[derive(Template)]
 #[template(path = "admin/settings.html")]
-struct Page {
+struct Page<'a> {
     frame: Frame,
-    settings: TenantSettings,
+    settings: &'a TenantSettings,
     form: Fields,
 }
 
-impl Page {
+impl Page<'_> {
     /// Returns the default that applies when the tenant has no value of its own.
     fn inherited(&self, name: &str) -> String {
         as_typed(&self.settings.defaults[name]).unwrap_or_default()
@@ -45,15 +45,15 @@ fn stored(settings: &TenantSettings) -> Fields {
 
 async fn open(viewer: Viewer) -> Result<Response> {
     let frame = viewer.frame().await?;
-    let settings = viewer.read().settings().await?;
-    let form = stored(&settings);
+    let settings = &viewer.read().settings().await?;
+    let form = stored(settings);
     render(&Page { frame, settings, form: form.clone().with_original(Setting::VARIANTS, &form) })
 }
 
 /// Saves only what the admin changed, so that a form which has long been open undoes nothing.
 async fn save(viewer: Viewer, form: Fields) -> Result<Response> {
-    let settings = viewer.read().settings().await?;
-    let theirs = stored(&settings);
+    let settings = &viewer.read().settings().await?;
+    let theirs = stored(settings);
     let merged = Merged::with_stored(Setting::VARIANTS, form, &theirs).await;
     let confirmation = merged.confirmation();
     let Merged { form, conflicts, .. } = merged;
@@ -64,7 +64,7 @@ async fn save(viewer: Viewer, form: Fields) -> Result<Response> {
     if !conflicts.is_empty() {
         return viewer.show_conflicts(conflicts, again).await;
     }
-    match viewer.commit(|write| Box::pin(write.change_settings(changes))).await {
+    match viewer.commit(|write| Box::pin(write.change_seen_settings(settings, changes))).await {
         Ok(_) => Ok(confirmation.redirect_to(PATH)),
         Err(error) => viewer.show_form_again(error, again).await,
     }

@@ -111,7 +111,7 @@ async fn act_or_repeat(
 async fn handle(actor: &Actor, request: Request, next: Next) -> Response {
     let response = next.run(request).await;
     match response.headers().get(header::LOCATION).and_then(|to| to.to_str().ok()) {
-        Some(page) if !actor.masks().is_empty() => Confirmation::Masked.redirect_to(page),
+        Some(page) if !actor.masks().is_empty() => Confirmation::redirect_as_masked(page),
         _ => response,
     }
 }

@@ -115,11 +115,7 @@ async fn comment(Id(id): Id, viewer: Viewer, form: Fields) -> Result<Response> {
 async fn step(Id(id): Id, viewer: Viewer, form: Fields) -> Result<Response> {
     let id = id.as_str();
     let step: TaskTransition = validate::one_of("step", form.get("step"))?;
-    let status = viewer.read().task(id, Paging::default()).await?.task.status;
-    if let Err(refusal) = form.was_shown("task", status) {
-        return back_to_task(&viewer, id, &form, Err(refusal.into())).await;
-    }
-    let terms = &TransitionInput::default();
+    let terms = &TransitionInput { seen_status: form.seen_status(), ..TransitionInput::default() };
     let outcome = viewer.commit(|write| Box::pin(write.transition_task(id, step, terms))).await;
     back_to_task(&viewer, id, &form, outcome).await
 }

@@ -173,17 +173,22 @@ struct SimilarMemory {
 
 impl<L: From<Memory>> Written<L> {
     /// Makes the answer to a save. It has a link to the memory only if an `origin` is given.
-    pub fn saved(Learned { memory, similar, conflicts }: Learned, origin: Option<&str>) -> Self {
+    pub fn saved(
+        Learned { memory, similar, conflicts, cautions }: Learned,
+        origin: Option<&str>,
+    ) -> Self {
         let named = |similarity::ExistingItem { id, title, project, .. }| SimilarMemory {
             id,
             title,
             project,
         };
+        let advice = (!conflicts.is_empty()).then(|| CONFLICT_ADVICE.into());
+        let sentences: Vec<String> = advice.into_iter().chain(cautions).collect();
         Self {
             url: origin.map(|origin| url(origin, memory.id)),
             learning: memory.into(),
             changed: None,
-            message: (!conflicts.is_empty()).then(|| CONFLICT_ADVICE.into()),
+            message: (!sentences.is_empty()).then(|| sentences.join(" ")),
             similar: similar.into_iter().map(|candidate| named(candidate.existing)).collect(),
             conflicts: conflicts.into_iter().map(named).collect(),
         }
@@ -195,7 +200,8 @@ impl<L: From<Memory>> Written<L> {
         (memory, outcome): (Memory, ReactionOutcome),
         origin: Option<&str>,
     ) -> Self {
-        let learned = Learned { memory, similar: Vec::new(), conflicts: Vec::new() };
+        let learned =
+            Learned { memory, similar: Vec::new(), conflicts: Vec::new(), cautions: Vec::new() };
         let saved = Self::saved(learned, origin.filter(|_| action != MemoryAction::Delete));
         Self { changed: outcome.changed, message: outcome.message, ..saved }
     }

@@ -119,7 +119,13 @@ impl From<StepArguments> for TransitionInput {
     fn from(
         StepArguments { claim_id, lease_seconds, agent, result, reason, .. }: StepArguments,
     ) -> Self {
-        Self { claim_id, lease_seconds, agent, result: join_synonyms(reason, result) }
+        Self {
+            claim_id,
+            lease_seconds,
+            agent,
+            result: join_synonyms(reason, result),
+            seen_status: None,
+        }
     }
 }
 

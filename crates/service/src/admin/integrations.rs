@@ -44,11 +44,25 @@ impl Write<'_> {
 
     /// Replaces the list of sources that an integration accepts.
     pub async fn allow_sources(&mut self, id: &str, allowed: &[String]) -> Result<Integration> {
-        let mut integration = self.integration(id).await?;
+        let mut integration = self.lock_integration(id).await?;
         integration.allowed = webhook::allowed::check(integration.provider, allowed)?;
         integrations::set_allowed(&mut self.tx, integration.id, &integration.allowed).await?;
         self.note_integration(AuditAction::Update, &integration);
         Ok(integration)
+    }
+
+    /// Applies what an admin has added to the sources that they were `shown`, and removed from them.
+    /// A page that has long been open thus undoes nobody's change.
+    pub async fn edit_sources(
+        &mut self,
+        id: &str,
+        shown: &[String],
+        typed: &[String],
+    ) -> Result<Integration> {
+        let stored = self.lock_integration(id).await?.allowed;
+        let kept = stored.iter().filter(|name| typed.contains(name) || !shown.contains(name));
+        let added = typed.iter().filter(|name| !shown.contains(name) && !stored.contains(name));
+        self.allow_sources(id, &Vec::from_iter(kept.chain(added).cloned())).await
     }
 
     /// Replaces an integration's secret with the given one or a new one, which it returns.
@@ -57,7 +71,7 @@ impl Write<'_> {
         id: &str,
         given: Option<&str>,
     ) -> Result<(Integration, String)> {
-        let integration = self.integration(id).await?;
+        let integration = self.lock_integration(id).await?;
         let secret = webhook::secret(integration.provider, text::non_blank(given))?;
         let sealed = self.service.seal(self.tx.tenant(), "a webhook's secret", &secret)?;
         integrations::set_secret(&mut self.tx, integration.id, &sealed).await?;
@@ -67,14 +81,15 @@ impl Write<'_> {
 
     /// Removes an integration. Its documents stay.
     pub async fn remove_integration(&mut self, id: &str) -> Result<Integration> {
-        let integration = self.integration(id).await?;
+        let integration = self.lock_integration(id).await?;
         integrations::remove(&mut self.tx, integration.id).await?;
         self.note_integration(AuditAction::Delete, &integration);
         Ok(integration)
     }
 
-    async fn integration(&mut self, id: &str) -> Result<Integration> {
+    async fn lock_integration(&mut self, id: &str) -> Result<Integration> {
         self.actor.may_administer()?;
+        integrations::lock(&mut self.tx).await?;
         let found =
             integrations::list(&mut self.tx, Some(validate::id("integration", id)?)).await?.pop();
         Ok(found.ok_or_else(|| Refusal::unknown("integration", id))?.0)

@@ -61,6 +61,21 @@ impl Write<'_> {
         self.store_settings(&self.actor.tenant.slug, changes).await?;
         self.service.read_settings(&mut self.tx).await
     }
+
+    /// Like [`Write::change_settings`], but refuses if one of these settings has changed since it
+    /// was `seen`.
+    pub async fn change_seen_settings(
+        &mut self,
+        seen: &TenantSettings,
+        changes: &[(String, String)],
+    ) -> Result<TenantSettings> {
+        tenants::lock_settings(&mut self.tx).await?;
+        let own = tenants::current(&mut self.tx).await?.settings;
+        if changes.iter().any(|(name, _)| own[name] != seen.own[name]) {
+            return Err(Refusal::saved_at_the_same_moment("these settings").into());
+        }
+        self.change_settings(changes).await
+    }
 }
 
 impl<By> Write<'_, By> {
@@ -78,6 +93,7 @@ impl<By> Write<'_, By> {
             checked.insert(name.clone(), value.into());
         }
         let checked = Value::Object(checked);
+        tenants::lock_settings(&mut self.tx).await?;
         tenants::change_settings(&mut self.tx, &checked).await?;
         let settled_at = self.service.now() + SETTINGS_SETTLE;
         jobs::bring_forward(&mut self.tx, Job::RedactAgain.into(), settled_at).await?;

@@ -282,7 +282,11 @@ impl Play {
                 act!(self, maintainer, comment_on_feedback(&id, Some(comment)));
             }
             if example.status != "open" {
-                act!(self, maintainer, set_feedback_status(&id, Some(&example.status), None, None));
+                act!(
+                    self,
+                    maintainer,
+                    set_feedback_status(&id, Some(&example.status), None, None, None)
+                );
             }
         }
         Ok(())

@@ -27,6 +27,8 @@ pub struct Learned {
     pub similar: Vec<DuplicateCandidate>,
     /// The memories that it seems to contradict.
     pub conflicts: Vec<ExistingItem>,
+    /// What was saved otherwise than its author may expect.
+    pub cautions: Vec<String>,
 }
 
 impl Write<'_> {
@@ -57,6 +59,7 @@ impl Write<'_> {
             AuditAction::Create
         };
         self.save(&mut learned.memory, &replaced, action).await?;
+        learned.cautions = draft.cautions(&learned.memory.content, self.service.now().date_naive());
         Ok(learned)
     }
 
@@ -127,7 +130,7 @@ impl Write<'_> {
             self.refuse_duplicate(&similar)?;
         }
         memory.screen_new(&self.actor.tenant, repeats_retired);
-        Ok(Learned { memory, similar, conflicts })
+        Ok(Learned { memory, similar, conflicts, cautions: Vec::new() })
     }
 
     /// Marks a stored memory with the active ones that it seems to contradict.

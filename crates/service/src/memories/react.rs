@@ -29,9 +29,7 @@ impl Write<'_> {
         let request = ReactionRequest::new(action, note, labels, &self.actor.tenant)?;
         let before = self.lock_memory(id).await?;
         let id = before.id;
-        if seen_status.is_some_and(|seen| seen != before.status) {
-            return Err(Refusal::status_changed("memory", before.status).into());
-        }
+        Refusal::if_status_changed("memory", seen_status, before.status)?;
         if !action.is_a_vote() {
             self.actor.may_write_in(before.content.project.as_deref())?;
         }

@@ -59,8 +59,7 @@ impl Write<'_> {
     pub async fn update_seen_task(&mut self, seen: &Task, draft: &TaskDraft) -> Result<Task> {
         let id = seen.id.to_string();
         if !self.lock_task(&id).await?.has_same_plan(seen) {
-            let cause = "a colleague saved this task at the same moment, so nothing is saved yet. Save again to merge both changes";
-            return Err(Refusal::conflict(cause).into());
+            return Err(Refusal::saved_at_the_same_moment("this task").into());
         }
         self.update_task(&id, draft).await
     }
@@ -94,6 +93,7 @@ impl Write<'_> {
         terms: &TransitionInput,
     ) -> Result<Task> {
         let before = self.lock_task(id).await?;
+        Refusal::if_status_changed("task", terms.seen_status, before.status)?;
         let mut task = before.clone();
         let change = task.take(step, terms, self.actor, self.service.now())?;
         self.store_task(Some(&before), &task).await?;
@@ -126,7 +126,7 @@ impl Write<'_> {
     /// Keeps the reason why a task failed or was cancelled as a comment, by the person who gave it.
     async fn keep_reason(&mut self, ended: &Task) -> Result<()> {
         let Some(reason) = &ended.result else { return Ok(()) };
-        // A task that was imported, or that ended under release 0.1.0, has no history.
+        // A task that ended under release 0.1.0 has no history.
         let last_step = history::newest(&mut self.tx, ended.id, 1).await?.pop();
         let last_step = last_step.filter(|step| step.change == TaskChange::Cancelled);
         let holder = ended.claim.as_ref().filter(|_| ended.status == TaskStatus::Failed);

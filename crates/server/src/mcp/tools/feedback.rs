@@ -77,7 +77,7 @@ impl Tool for FeedbackCall {
                 let NewStatus { status, note, duplicate_of } = &request.take(self.status)?;
                 let [status, note, original] = [status, note, duplicate_of].map(Option::as_deref);
                 let item = request.commit(|write| {
-                    Box::pin(write.set_feedback_status(id, status, note, original))
+                    Box::pin(write.set_feedback_status(id, status, note, original, None))
                 });
                 to_json(&OneFeedback::new(item.await?))
             }
