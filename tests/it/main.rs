@@ -29,6 +29,7 @@ mod network;
 mod operations;
 mod outage;
 mod people;
+mod plans;
 mod promises;
 mod properties;
 mod reminders;

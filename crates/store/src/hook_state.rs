@@ -52,6 +52,8 @@ pub struct HookState {
 pub async fn lock(tx: &mut Tx, query: &HookQuery<'_>) -> Result<HookState> {
     let &HookQuery { session, person, maintained, announces, projects, branch_prefixes, now } =
         query;
+    // Planning this statement takes ten times as long as running it.
+    tx.use_generic_plans().await?;
     if announces {
         tx.lock_ahead(&[("bab announce", person.id.0, LockMode::Exclusive)]).await?;
     }

@@ -77,3 +77,5 @@ SELECT (SELECT to_jsonb(session) FROM session) AS "session!",
         SELECT FROM bab.memories WHERE tenant_id = $1 AND project = wanted AND status || '' = 'active' LIMIT 1) m
         WHERE (SELECT is_due FROM briefing)) AS "projects!",
     ARRAY(SELECT repo FROM repositories WHERE (SELECT is_due FROM briefing) AND repo IS NOT NULL) AS "repositories!"
+-- Only this statement is to have a generic plan. Later ones have filters that need their own.
+FROM set_config('plan_cache_mode', 'auto', true)

@@ -69,7 +69,8 @@ impl Pipeline {
         tenant: TenantRef,
         destination: Destination,
     ) -> Self {
-        let route = Route::new(shared, tenant, Isolation::Snapshot, destination);
+        let mut route = Route::new(shared, tenant, Isolation::Snapshot, destination);
+        route.has_generic_plans = true;
         Self { tenant: tenant.id, is_metered: false, state: State { route, attempt: None }.into() }
     }
 

@@ -34,6 +34,8 @@ impl From<&Tenant> for TenantRef {
     }
 }
 
+pub(super) const GENERIC_PLANS: &str = "; SET LOCAL plan_cache_mode = force_generic_plan";
+
 /// What the statements of a transaction see of other transactions.
 #[derive(Clone, Copy, strum::Display)]
 pub enum Isolation {
@@ -62,6 +64,9 @@ pub(super) struct Route {
     tenant: TenantRef,
     is_bound_to_epoch: bool,
     pub clearance: Clearance,
+    /// Whether a prepared statement is planned only once, for any parameters. Left to itself,
+    /// Postgres plans it for each call if that promises any gain, and underrates what planning costs.
+    pub has_generic_plans: bool,
     isolation: Isolation,
     destination: Destination,
     /// The run that the latest attempt expected.
@@ -81,6 +86,7 @@ impl Route {
             shared: shared.clone(),
             is_bound_to_epoch: tenant.epoch.is_some(),
             clearance: Clearance::default(),
+            has_generic_plans: false,
             tenant,
             isolation,
             destination,
@@ -182,13 +188,14 @@ impl Route {
             "BEGIN ISOLATION LEVEL {}; {} SET LOCAL bab.tenant = {}; {}; \
              SET LOCAL statement_timeout = {}; SET LOCAL lock_timeout = {}; \
              SET LOCAL idle_in_transaction_session_timeout = '15s'; \
-             SET LOCAL jit = off; SET LOCAL enable_seqscan = off",
+             SET LOCAL jit = off; SET LOCAL enable_seqscan = off{}",
             self.isolation,
             self.shared.set_role,
             self.tenant.id.0,
             clearance_sql(&self.clearance),
             STATEMENT_TIMEOUT.as_millis(),
-            LOCK_TIMEOUT.as_millis()
+            LOCK_TIMEOUT.as_millis(),
+            if self.has_generic_plans { GENERIC_PLANS } else { "" }
         )
     }
 }

@@ -10,7 +10,7 @@ use super::deadline::{self, Backend, LOCK_TIMEOUT, ROUND_TRIP_TIMEOUT};
 use super::executor::TxExecutor;
 use super::fair_share::Permit;
 use super::pool::Pooled;
-use super::route::{Route, TenantRef, clearance_sql};
+use super::route::{GENERIC_PLANS, Route, TenantRef, clearance_sql};
 use super::standby::MAX_SILENCE;
 use crate::{Error, Result};
 
@@ -63,6 +63,15 @@ impl Tx {
             sqlx::raw_sql(AssertSqlSafe(clearance_sql(&clearance))).execute(self.conn()).await?;
         }
         self.route.clearance = clearance;
+        Ok(())
+    }
+
+    /// Has its statements planned once, for any parameters. That costs no round trip before the first.
+    pub(crate) async fn use_generic_plans(&mut self) -> Result<()> {
+        if self.connection.is_some() {
+            sqlx::raw_sql(GENERIC_PLANS).execute(self.conn()).await?;
+        }
+        self.route.has_generic_plans = true;
         Ok(())
     }
 

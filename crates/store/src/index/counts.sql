@@ -14,7 +14,7 @@ WITH scopes AS MATERIALIZED (
             WHERE tenant_id = $1 AND scope = name AND term > '+' AND term < ',' LIMIT 100000) compounds
         WHERE term LIKE ANY((SELECT array_agg('%' || part || '%') FROM unnest($4::text[]) part)::text[])
         ORDER BY length(term), term LIMIT 100) found
-    WHERE cardinality($4::text[]) > 0
+    WHERE cardinality((SELECT $4::text[])) > 0
 ), apart AS MATERIALIZED (
     -- Many of a reader's scopes are empty, and one look tells.
     SELECT name FROM scopes, LATERAL (
