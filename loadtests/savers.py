@@ -42,7 +42,8 @@ class Savers:
     """A client for each token. Each saves on one of `ports`, and searches on the next."""
 
     def __init__(self, tokens: list[str], ports: list[int]) -> None:
-        self.refused_at: list[float] = []
+        # The time of each 503, and what it said.
+        self.refusals: list[tuple[float, str]] = []
         self.wrong: list[str] = []
         self._stopping = threading.Event()
         self._clients = [
@@ -105,7 +106,7 @@ class Savers:
         if answer.shows(title):
             return
         if answer.is_unavailable:
-            self.refused_at.append(time.monotonic())
+            self.refusals.append((time.monotonic(), f"{call} got {answer}"))
         else:
             self.wrong.append(f"{call} got {answer}")
         time.sleep(PAUSE_SECONDS)

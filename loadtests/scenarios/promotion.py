@@ -35,8 +35,12 @@ def run(bench: Bench) -> None:
                 saved_after = savers.wait_for_saves(size.promotion_saves)
             lost = savers.count_lost()
 
-    refused = savers.refused_at
-    wrong = savers.wrong + ["503 before the kill" for at in refused if at < killed_at]
+    refused = [at for at, _ in savers.refusals]
+    wrong = savers.wrong + [
+        f"before the kill, {refusal}"
+        for at, refusal in savers.refusals
+        if at < killed_at
+    ]
     report.paragraph("## A promotion under load")
     report.paragraph(
         f"{len(tokens)} clients each save on one of two replicas and search for that save on "

@@ -101,6 +101,24 @@ async fn a_standby_that_lags_is_silent_or_is_gone_fails_no_request_and_hides_no_
 }
 
 #[tokio::test]
+async fn searches_that_fill_their_tenants_share_all_leave_a_lagging_standby() {
+    let (_primary, _standby, writer, copy) = on_a_standby().await;
+    let app = writer.replica_reading_from(&copy).await;
+    let ana = writer.member("ana").await;
+    let reader = ana.at(&app.url);
+    for _ in 0..3 {
+        copy.execute(RESUME).await;
+        until_usable(&app).await;
+        copy.execute(PAUSE).await;
+        ana.learn(json!({ "title": TITLE, "confirmNotDuplicate": true })).await.ok();
+        // An error is looked up by its words and as an error, in statements that fail together.
+        for found in join_all((0..12).map(|_| reader.find(ERROR))).await {
+            assert_eq!(found[0], TITLE);
+        }
+    }
+}
+
+#[tokio::test]
 async fn a_read_that_a_standby_breaks_off_goes_on_at_the_primary() {
     let (_primary, _standby, writer, copy) = on_a_standby().await;
     let app = writer.replica_reading_from(&copy).await;

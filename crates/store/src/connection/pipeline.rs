@@ -104,10 +104,13 @@ impl Pipeline {
             if !(attempt.is_on_standby && has_begun) {
                 attempt.client().retirer().retire_after(&error);
             }
+            // The lock's holder may be waiting for the very permit that this attempt has.
+            let failed = Arc::downgrade(&attempt);
+            drop(attempt);
             let mut state = self.state.lock().await;
             // Of the statements that fail together, the first decides, and the others just go again.
-            let is_first = state.attempt.take_if(|latest| Arc::ptr_eq(latest, &attempt)).is_some();
-            drop(attempt);
+            let is_first =
+                state.attempt.take_if(|latest| Arc::as_ptr(latest) == failed.as_ptr()).is_some();
             if is_first {
                 if !has_begun {
                     state.route.failed_to_begin(&error);
