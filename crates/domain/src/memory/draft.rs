@@ -2,13 +2,13 @@
 
 use chrono::NaiveDate;
 
-use super::{Confidence, Content, Memory, MemoryKind, SourceInput};
+use super::{Confidence, Content, Memory, MemoryKind, SourceInput, has_passed};
 use crate::failure::printed;
 use crate::project::{self, Project};
 use crate::text;
 use crate::validate::{self, Field, MAX_TAGS};
 use crate::visibility::VisibilityInput;
-use crate::{Actor, Refusal, Tenant, Visibility};
+use crate::{Actor, Refusal, Tenant, Time, Visibility};
 
 const TITLE: Field = Field::new("title", 160);
 const BODY: Field = Field::new("body", 8000);
@@ -194,11 +194,11 @@ impl MemoryDraft {
 
     /// Says what a saver may not expect of `content`, which this draft became. BAB's clients send such
     /// drafts, so they are not refused.
-    pub fn cautions(&self, content: &Content, today: NaiveDate) -> Vec<String> {
-        let tags = self.tags.iter().flatten().filter(|tag| !tag.trim().is_empty()).count();
+    pub fn cautions(&self, content: &Content, now: Time) -> Vec<String> {
+        let tags = self.tags.iter().flatten().filter_map(|tag| text::non_blank(Some(tag))).count();
         let cut = (tags > MAX_TAGS)
             .then(|| format!("Only the first {MAX_TAGS} of its {tags} tags were kept."));
-        let expired = content.expires_on.filter(|day| *day < today).map(|day| {
+        let expired = content.expires_on.filter(|day| has_passed(*day, now)).map(|day| {
             format!("Its expiresAt, {day}, has passed, so it will be archived and never recalled.")
         });
         cut.into_iter().chain(expired).collect()

@@ -191,7 +191,7 @@ impl Memory {
 
     /// Whether its last valid day, in UTC, has passed.
     pub fn is_expired(&self, now: Time) -> bool {
-        self.content.expires_on.is_some_and(|last_day| last_day < now.date_naive())
+        self.content.expires_on.is_some_and(|last_day| has_passed(last_day, now))
     }
 
     /// Whether it is old and nobody has vouched for it lately.
@@ -235,6 +235,11 @@ impl Memory {
         self.archive_reason = Some(reason);
         self.updated_at = now;
     }
+}
+
+/// Whether this day has ended, in UTC.
+pub fn has_passed(day: NaiveDate, now: Time) -> bool {
+    day < now.date_naive()
 }
 
 /// A reaction as readers see it.

@@ -5,10 +5,9 @@ use axum::Router;
 use axum::response::Response;
 use axum::routing::get;
 use bab_domain::Refusal;
-use bab_domain::memory::{Content, Memory, MemoryDraft, ProjectChoice};
+use bab_domain::memory::{Content, Memory, MemoryDraft, ProjectChoice, has_passed};
 use bab_domain::similarity::DuplicateCandidate;
 use bab_service::Error;
-use chrono::NaiveDate;
 
 use super::fields::{Fields, comma_list};
 use super::frame::{Confirmation, Frame, render};
@@ -117,8 +116,8 @@ async fn save(viewer: Viewer, mut form: Fields) -> Result<Response> {
 }
 
 async fn learn(viewer: &Viewer, form: &Fields) -> bab_service::Result<Memory> {
-    let today = viewer.service().now().date_naive();
-    if form.get("expiresAt").parse::<NaiveDate>().is_ok_and(|day| day < today) {
+    let now = viewer.service().now();
+    if form.get("expiresAt").parse().is_ok_and(|day| has_passed(day, now)) {
         let cause = "expiresAt is in the past, so no agent would find this memory. Choose a later day, or clear it";
         return Err(Refusal::invalid(cause).into());
     }

@@ -44,7 +44,16 @@ impl Write<'_> {
 
     /// Replaces the list of sources that an integration accepts.
     pub async fn allow_sources(&mut self, id: &str, allowed: &[String]) -> Result<Integration> {
-        let mut integration = self.lock_integration(id).await?;
+        let integration = self.lock_integration(id).await?;
+        self.store_sources(integration, allowed).await
+    }
+
+    /// Checks and stores the sources of an integration that is locked.
+    async fn store_sources(
+        &mut self,
+        mut integration: Integration,
+        allowed: &[String],
+    ) -> Result<Integration> {
         integration.allowed = webhook::allowed::check(integration.provider, allowed)?;
         integrations::set_allowed(&mut self.tx, integration.id, &integration.allowed).await?;
         self.note_integration(AuditAction::Update, &integration);
@@ -59,10 +68,12 @@ impl Write<'_> {
         shown: &[String],
         typed: &[String],
     ) -> Result<Integration> {
-        let stored = self.lock_integration(id).await?.allowed;
+        let integration = self.lock_integration(id).await?;
+        let stored = &integration.allowed;
         let kept = stored.iter().filter(|name| typed.contains(name) || !shown.contains(name));
         let added = typed.iter().filter(|name| !shown.contains(name) && !stored.contains(name));
-        self.allow_sources(id, &Vec::from_iter(kept.chain(added).cloned())).await
+        let allowed: Vec<_> = kept.chain(added).cloned().collect();
+        self.store_sources(integration, &allowed).await
     }
 
     /// Replaces an integration's secret with the given one or a new one, which it returns.

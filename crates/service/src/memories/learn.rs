@@ -59,7 +59,7 @@ impl Write<'_> {
             AuditAction::Create
         };
         self.save(&mut learned.memory, &replaced, action).await?;
-        learned.cautions = draft.cautions(&learned.memory.content, self.service.now().date_naive());
+        learned.cautions = draft.cautions(&learned.memory.content, self.service.now());
         Ok(learned)
     }
 
