@@ -98,7 +98,7 @@ pub async fn load(tx: &mut Tx, ids: &[Uuid]) -> Result<Vec<JournalEntry>> {
 /// Like [`load`], and holds them against other writers until the transaction ends.
 pub async fn lock(tx: &mut Tx, ids: &[Uuid]) -> Result<Vec<JournalEntry>> {
     let lock = sqlx::query!(
-        "SELECT FROM (SELECT unnest($2::uuid[]) AS wanted ORDER BY 1) ids,
+        "SELECT FROM (SELECT unnest((SELECT $2::uuid[])) AS wanted ORDER BY 1) ids,
          LATERAL (SELECT FROM bab.journal WHERE tenant_id = $1 AND id = wanted FOR UPDATE) held",
         tx.tenant.0,
         ids

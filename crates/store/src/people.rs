@@ -64,8 +64,10 @@ pub async fn find_all(tx: &mut Tx, emails: &[String]) -> Result<Vec<Person>> {
 pub async fn load(tx: &mut Tx, ids: &[PersonId]) -> Result<Vec<Person>> {
     let rows = sqlx::query_as!(
         PersonRow,
-        "SELECT id, email, name, role, is_active, created_at, last_seen_at FROM bab.people
-         WHERE tenant_id = $1 AND id = ANY($2) ORDER BY id",
+        "SELECT id, email, name, role, is_active, created_at, last_seen_at
+         FROM (SELECT DISTINCT unnest((SELECT $2::int[])) AS wanted) ids,
+         LATERAL (SELECT * FROM bab.people WHERE tenant_id = $1 AND id = wanted LIMIT 1) p
+         ORDER BY id",
         tx.tenant.0,
         &ids.iter().map(|person| person.0).collect::<Vec<_>>()
     );

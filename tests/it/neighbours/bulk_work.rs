@@ -108,3 +108,29 @@ async fn an_export_that_nobody_reads_lets_go_of_its_snapshot_and_is_whole_later(
     let imported = app.service.import("copy", std::io::Cursor::new(text), ImportMode::Real).await;
     assert_eq!(imported.unwrap().memories().added, 400);
 }
+
+#[tokio::test]
+async fn the_lists_of_people_and_projects_and_the_atlas_do_not_read_every_memory() {
+    const MEMORIES: usize = 4_000;
+    let app = TestApp::start().await;
+    let ana = app.member("ana").await;
+    let memory = |number| {
+        json!({
+            "title": format!("Note {number}"),
+            "body": "It is so. ".repeat(50),
+            "author": format!("author{}@example.com", number % 20),
+            "project": format!("project{}", number % 20),
+        })
+    };
+    app.import((0..MEMORIES).map(memory)).await;
+    let browser = app.browser(&ana).await;
+    app.database.execute("VACUUM ANALYZE").await;
+
+    let before = app.database.rows_read("memories").await;
+    assert_eq!(ana.get("/api/projects").await.ok()["projects"][0]["count"], 200);
+    assert!(ana.get("/api/people").await.ok().to_string().contains(":200"));
+    browser.get("/atlas").await.shows(200, "project19");
+    let read = app.database.rows_read("memories").await - before;
+
+    assert!((1..MEMORIES / 2).contains(&read), "{read}");
+}

@@ -184,13 +184,15 @@ async fn affected_blocks(
                SELECT * FROM bab.search_blocks WHERE tenant_id = $1 AND scope = $2
            ), losses AS (
                SELECT wanted, array_agg(number) AS numbers, min(number) AS low, max(number) AS high
-               FROM unnest($3::text[], $4::bigint[]) removed (wanted, number) GROUP BY wanted
+               FROM unnest((SELECT $3::text[]), (SELECT $4::bigint[])) removed (wanted, number)
+               GROUP BY wanted
            ), keys AS (
                SELECT term, first FROM losses, LATERAL (
                    SELECT * FROM blocks WHERE term = wanted AND first <= high AND last >= low OFFSET 0) b
                WHERE EXISTS (SELECT FROM unnest(numbers) n WHERE n BETWEEN first AND last OFFSET 0)
                UNION
-               SELECT term, first FROM unnest($5::text[], $6::bigint[]) overflow (wanted, start), LATERAL (
+               SELECT term, first
+               FROM unnest((SELECT $5::text[]), (SELECT $6::bigint[])) overflow (wanted, start), LATERAL (
                    SELECT * FROM blocks WHERE term = wanted AND first >= coalesce((
                        SELECT first FROM blocks WHERE term = wanted AND first <= start
                        ORDER BY first DESC LIMIT 1), 0) OFFSET 0) b

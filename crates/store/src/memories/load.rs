@@ -31,7 +31,7 @@ pub async fn lock(tx: &mut Tx, ids: &[Uuid]) -> Result<Vec<Memory>> {
 /// Locks memories in the order of their ids, so that two callers cannot deadlock.
 pub(super) async fn lock_rows(tx: &mut Tx, ids: &[Uuid]) -> Result<()> {
     let lock = sqlx::query!(
-        "SELECT FROM (SELECT unnest($2::uuid[]) AS wanted ORDER BY 1) ids, LATERAL (
+        "SELECT FROM (SELECT unnest((SELECT $2::uuid[])) AS wanted ORDER BY 1) ids, LATERAL (
              SELECT FROM bab.memories WHERE tenant_id = $1 AND id = wanted FOR NO KEY UPDATE) m",
         tx.tenant.0,
         ids

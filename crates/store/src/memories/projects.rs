@@ -25,13 +25,27 @@ pub async fn projects(tx: &mut Tx, limit: i64, offset: i64) -> Result<Vec<Projec
     Ok(projects.fetch_all(tx.conn()).await?)
 }
 
-/// Finds the newest active memory of each of the `max` projects that have the newest ones.
+/// Finds the last changed active memory of each project, and the newest company-wide one. Of those
+/// it returns the `max` that changed last.
 pub async fn newest_by_project(tx: &mut Tx, max: i64) -> Result<Vec<uuid::Uuid>> {
+    // It skips from each project to the next, and so does not read every memory.
     let ids = sqlx::query_scalar!(
-        "SELECT id FROM (
-             SELECT DISTINCT ON (project) id, position FROM bab.memories
-             WHERE tenant_id = $1 AND status = 'active' ORDER BY project, position DESC
-         ) newest ORDER BY position DESC LIMIT $2",
+        r#"WITH RECURSIVE active AS NOT MATERIALIZED (
+               SELECT * FROM bab.memories WHERE tenant_id = $1 AND status = 'active'
+           ), projects (key) AS (
+               SELECT min(project) FROM active WHERE project IS NOT NULL
+               UNION ALL
+               SELECT (SELECT min(project) FROM active WHERE project > key)
+               FROM projects WHERE key IS NOT NULL
+           )
+           SELECT id AS "id!" FROM (
+               SELECT m.* FROM projects, LATERAL (
+                   SELECT id, updated_at FROM active WHERE project = key
+                   ORDER BY updated_at DESC LIMIT 1) m
+               UNION ALL (
+                   SELECT id, updated_at FROM active WHERE project IS NULL
+                   ORDER BY created_at DESC, position DESC LIMIT 1)
+           ) newest ORDER BY updated_at DESC, id LIMIT $2"#,
         tx.tenant.0,
         max
     );

@@ -23,7 +23,7 @@ pub async fn load_outlines(tx: &mut Tx, ids: &[Uuid]) -> Result<Vec<Task>> {
 /// has the locks, so it sees the dependencies that an earlier edit left.
 pub async fn lock(tx: &mut Tx, ids: &[Uuid]) -> Result<Vec<Task>> {
     let lock = sqlx::query!(
-        "SELECT FROM (SELECT unnest($2::uuid[]) AS wanted ORDER BY 1) ids,
+        "SELECT FROM (SELECT unnest((SELECT $2::uuid[])) AS wanted ORDER BY 1) ids,
          LATERAL (SELECT FROM bab.tasks WHERE tenant_id = $1 AND id = wanted FOR NO KEY UPDATE) held",
         tx.tenant.0,
         ids
@@ -43,7 +43,7 @@ async fn select(tx: &mut Tx, ids: &[Uuid], with_text: bool) -> Result<Vec<Task>>
                CASE WHEN $3 THEN goal END AS goal, CASE WHEN $3 THEN result END AS result,
                CASE WHEN $3 THEN acceptance END AS acceptance, CASE WHEN $3 THEN links END AS links,
                before.ids AS dependencies, before.statuses
-           FROM unnest($2::uuid[]) WITH ORDINALITY AS wanted (id, place),
+           FROM unnest((SELECT $2::uuid[])) WITH ORDINALITY AS wanted (id, place),
            LATERAL (SELECT * FROM bab.tasks WHERE tenant_id = $1 AND id = wanted.id LIMIT 1) t,
            LATERAL (SELECT array_agg(depends_on ORDER BY d.position) AS ids, array_agg(coalesce(d.status, 'open') ORDER BY d.position) AS statuses
                FROM bab.task_dependencies LEFT JOIN LATERAL (
