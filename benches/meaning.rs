@@ -8,11 +8,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use clap::Parser;
+use sqlx::{Connection, PgConnection};
 use support::Times;
 use support::judged::{Set, as_memory};
 use support::scores::{Scores, score};
 use support::server::Server;
-use support::site::Site;
+use support::site::{self, Site};
 
 /// So that no search is scored without its model.
 const PATIENT: (&str, &str) = ("BAB_EMBEDDINGS_TIMEOUT_MS", "60000");
@@ -93,8 +94,12 @@ async fn main() -> Result<()> {
 /// Stores a set, and times searches of it while a worker embeds it and afterwards.
 async fn store_and_embed(server: &Server, set: &Set) -> Result<()> {
     let memories: Vec<_> = set.corpus.iter().map(as_memory).collect();
-    let texts = memories.iter().map(|(title, body)| (title.as_str(), body.as_str()));
-    let token = server.tenant_with(&set.name, texts)?.0.token;
+    let lines = memories.iter().enumerate();
+    let lines = lines.map(|(at, (title, body))| site::memory_line(at, title, body));
+    let token = server.tenant(&set.name)?.token;
+    // With the model's setting, the import itself queues the items. A job would otherwise, and
+    // `server`, which has no model, could take that job from the worker below.
+    site::measure(server.site.importing(&set.name, lines)?.envs([LOCAL]))?;
     let replica = server.replica(&[LOCAL, PATIENT])?;
     let agent = replica.agent(&token);
     agent.wait_for_the_model().await?;
@@ -112,7 +117,7 @@ async fn store_and_embed(server: &Server, set: &Set) -> Result<()> {
     let mut peak = 0.0;
     while worker.try_wait()?.is_none() {
         during = during.max(p95().await?);
-        peak = support::site::megabytes(worker.id(), "VmHWM").unwrap_or(peak);
+        peak = site::megabytes(worker.id(), "VmHWM").unwrap_or(peak);
         let pause = Instant::now();
         while pause.elapsed() < BETWEEN_TIMINGS && worker.try_wait()?.is_none() {
             tokio::time::sleep(Duration::from_secs(1)).await;
@@ -121,11 +126,22 @@ async fn store_and_embed(server: &Server, set: &Set) -> Result<()> {
     anyhow::ensure!(worker.wait()?.success(), "the worker failed");
     let rate = set.corpus.len() as f64 / started.elapsed().as_secs_f64();
     let idle = p95().await?;
+    ensure_all_are_embedded(&server.site).await?;
     println!(
         "{}: the worker embeds {rate:.1} items a second, in {peak:.0} MB. A search's p95 is at worst \
          {during:.0} ms meanwhile, and {idle:.0} ms afterwards: {:.2} times.\n",
         set.name,
         during / idle
     );
+    Ok(())
+}
+
+/// A search falls back on keywords for items without a vector, which would pass for a result.
+async fn ensure_all_are_embedded(site: &Site) -> Result<()> {
+    let mut database = PgConnection::connect(&site.database_url()?).await?;
+    let missing =
+        "SELECT (SELECT count(*) FROM bab.search_items) - (SELECT count(*) FROM bab.vectors)";
+    let missing: i64 = sqlx::query_scalar(missing).fetch_one(&mut database).await?;
+    anyhow::ensure!(missing == 0, "{missing} items have no vector");
     Ok(())
 }
